@@ -1,0 +1,53 @@
+"""Calls Claude through the anthropic SDK, with one span a call. Needs the `server` extra."""
+
+from typing import Any
+
+import anthropic
+from anthropic.types import Message
+
+from jurat.errors import UsageError
+from jurat.recording import ModelCall, Recorder
+
+
+def connect(
+    *, base_url: str | None = None, api_key: str | None = None, direct: bool = False
+) -> anthropic.AsyncAnthropic:
+    """`direct` passes by any proxy in the environment, as a server on this machine needs."""
+    http = anthropic.DefaultAsyncHttpxClient(trust_env=False) if direct else None
+    # The SDK's own span would repeat ours, and it leaves out the tool definitions.
+    client = anthropic.AsyncAnthropic(
+        base_url=base_url, api_key=api_key, http_client=http, open_telemetry=False
+    )
+    if not (client.api_key or client.auth_token or client.credentials):
+        raise UsageError(
+            "No API key: set ANTHROPIC_API_KEY, or try `jurat demo`, which needs none."
+        )
+    return client
+
+
+class Claude:
+    def __init__(self, client: anthropic.AsyncAnthropic, recorder: Recorder) -> None:
+        self._client = client
+        self._recorder = recorder
+
+    async def reply(self, *, model: str, **request: Any) -> Message:
+        """Takes the arguments of `messages.create`. It streams, since long replies must."""
+        call = ModelCall(self._recorder, model, "anthropic")
+        call.set_input(
+            request["messages"], system=request.get("system"), tools=request.get("tools")
+        )
+        async with call, self._client.messages.stream(model=model, **request) as stream:
+            started = False
+            try:
+                async for _ in stream:
+                    started = True
+                message = await stream.get_final_message()
+            except BaseException:
+                if started:
+                    # The prompt is billed though the stream broke. The output count never came.
+                    partial = stream.current_message_snapshot.to_dict(mode="json", warnings=False)
+                    usage = stream.current_message_snapshot.usage.to_dict()
+                    call.set_output({**partial, "usage": {**usage, "output_tokens": None}})
+                raise
+            call.set_output(message.to_dict(mode="json", warnings=False))
+            return message
