@@ -1,0 +1,1 @@
+"""Takes OTLP in, stores it, settles each trace, and answers queries."""

@@ -1,0 +1,54 @@
+"""Bounds the bytes that are received but not yet settled, and with them the memory in use."""
+
+import asyncio
+import threading
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from jurat_collector import limits
+from jurat_collector.otlp.errors import TryLaterError
+
+_BUSY = "the collector is overloaded: try again"
+
+
+class Backlog:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self.size = 0
+
+    def add(self, size: int) -> None:
+        with self._lock:
+            self.size += size
+
+    @asynccontextmanager
+    async def claim(self) -> AsyncIterator["Claim"]:
+        """Wait for room for one request. What it has not handed on is freed at the end."""
+        deadline = time.monotonic() + limits.WAIT_SECONDS
+        while self.size > limits.BACKLOG_BYTES:
+            if time.monotonic() > deadline:
+                raise TryLaterError(_BUSY)
+            await asyncio.sleep(0.01)
+        claim = Claim(self)
+        try:
+            yield claim
+        finally:
+            self.add(-claim.size)
+
+
+class Claim:
+    def __init__(self, backlog: Backlog) -> None:
+        self._backlog = backlog
+        self.size = 0
+
+    def grow_to(self, size: int) -> None:
+        growth = max(size - self.size, 0)
+        if self._backlog.size + growth > limits.BACKLOG_CEILING_BYTES:
+            raise TryLaterError(_BUSY)
+        self._backlog.add(growth)
+        self.size += growth
+
+    def hand_on(self) -> int:
+        """Whoever takes these bytes frees them."""
+        size, self.size = self.size, 0
+        return size

@@ -1,0 +1,114 @@
+"""The OpenTelemetry GenAI conventions, under their present names and their earlier ones."""
+
+from jurat import attributes as names
+from jurat.messages import Message, as_text
+from jurat.usage import counted
+from jurat_collector.dialects.values import documents_text, first, label, tool_result
+from jurat_collector.json_text import parsed
+from jurat_collector.record import Attributes, Record
+from jurat_collector.step import Step, StepKind, Trust
+from jurat_collector.transcript import Transcript
+
+_KINDS: dict[str, StepKind] = {
+    "chat": "model",
+    "text_completion": "model",
+    "generate_content": "model",
+    "embeddings": "model",
+    "execute_tool": "tool",
+    "invoke_agent": "agent",
+    "invoke_workflow": "agent",
+    "retrieval": "retrieval",
+}
+_U = "gen_ai.usage."
+_INPUT = names.INPUT_TOKENS, _U + "prompt_tokens"
+_OUTPUT = names.OUTPUT_TOKENS, _U + "completion_tokens"
+_READ = names.CACHE_READ_TOKENS, _U + "cache_read_input_tokens", _U + "input_tokens.cached"
+_WRITE = (
+    names.CACHE_WRITE_TOKENS,
+    _U + "cache_creation.input_tokens",
+    _U + "cache_creation_input_tokens",
+    _U + "cache_write_input_tokens",
+)
+_REASONING = names.REASONING_TOKENS, _U + "reasoning_tokens"
+_TIERS = (
+    names.PRICE_TIER,
+    "anthropic.response.service_tier",
+    "openai.response.service_tier",
+    "gen_ai.openai.response.service_tier",
+)
+
+
+def read(record: Record, attributes: Attributes, step: Step, transcript: Transcript) -> None:
+    operation = label(attributes, names.OPERATION)
+    step.kind = _KINDS.get(operation, "other")
+    step.agent = label(attributes, names.AGENT_NAME)
+    step.version = label(attributes, names.AGENT_VERSION)
+    step.session = label(attributes, "session.id", names.SESSION)
+    step.user = label(attributes, names.USER, "enduser.id")
+    if step.kind == "tool" or (not operation and names.TOOL_NAME in attributes):
+        step.kind = "tool"
+        step.tool = label(attributes, names.TOOL_NAME)
+        step.call_id = label(attributes, names.TOOL_CALL_ID)
+        step.arguments = as_text(attributes.get(names.TOOL_ARGUMENTS))
+        step.result = tool_result(attributes.get(names.TOOL_RESULT))
+    elif step.kind == "retrieval":
+        step.arguments = as_text(attributes.get("gen_ai.retrieval.query.text"))
+        step.result = documents_text(parsed(attributes.get("gen_ai.retrieval.documents")))
+    # Fetching a stored response repeats its usage, and is not billed.
+    elif operation != "fetch_response":
+        _read_call(attributes, step)
+        step.is_embedding = operation == "embeddings"
+        if not operation and step.tokens.reported and (step.request_model or step.response_model):
+            step.kind = "model"
+        _read_messages(attributes, step, transcript)
+    if step.failed and not step.error:
+        step.error = label(attributes, names.ERROR_TYPE)
+    if step.scope == "jurat":
+        step.trust = Trust.CLIENT
+
+
+def _read_call(attributes: Attributes, step: Step) -> None:
+    get = attributes.get
+    step.request_model = label(attributes, names.REQUEST_MODEL)
+    step.response_model = label(attributes, names.RESPONSE_MODEL)
+    step.response_id = label(attributes, names.RESPONSE_ID)
+    step.provider = label(attributes, names.PROVIDER, "gen_ai.system")
+    step.host = label(attributes, "server.address")
+    step.price_tier = label(attributes, *_TIERS)
+    step.reached_provider = "http.response.status_code" in attributes
+    prompt, completion = first(attributes, *_INPUT), first(attributes, *_OUTPUT)
+    if prompt is not None or completion is not None:
+        step.tokens = counted(
+            prompt,
+            completion,
+            first(attributes, *_READ),
+            first(attributes, *_WRITE),
+            get(names.CACHE_WRITE_1H_TOKENS),
+            first(attributes, *_REASONING),
+            get(names.WEB_SEARCHES),
+            total=get("gen_ai.usage.total_tokens") or get("llm.usage.total_tokens"),
+        )
+
+
+def _read_messages(attributes: Attributes, step: Step, transcript: Transcript) -> None:
+    given = first(attributes, names.INPUT_MESSAGES, "gen_ai.prompt")
+    made = first(attributes, names.OUTPUT_MESSAGES, "gen_ai.completion")
+    step.inputs = _whole(given, "user", step, transcript)
+    step.outputs = _whole(made, "assistant", step, transcript)
+    if instructions := attributes.get(names.SYSTEM_INSTRUCTIONS):
+        system = transcript.read({"role": "system", "content": _parts(instructions)}, "system")
+        step.inputs = system + step.inputs
+
+
+def _whole(value: object, role: str, step: Step, transcript: Transcript) -> tuple[Message, ...]:
+    structure = parsed(value)
+    if isinstance(structure, str) and structure.startswith('[{"'):
+        # A limit on attribute length has cut the JSON, and any evidence in it is lost.
+        step.content_is_cut = True
+        return ()
+    return transcript.read(structure, role)
+
+
+def _parts(instructions: object) -> object:
+    structure = parsed(instructions)
+    return structure if isinstance(structure, list) else instructions

@@ -1,0 +1,111 @@
+"""Settles stored records into stored traces, keeping recent traces at hand for their next spans."""
+
+import logging
+from collections import OrderedDict
+from collections.abc import Collection, Iterable
+
+from jurat.prices import PriceList
+from jurat_collector import limits
+from jurat_collector.record import Record
+from jurat_collector.settling.settle import Outline, outline, settle, shared_calls
+from jurat_collector.settling.trace_steps import TraceSteps, matters
+from jurat_collector.store import records as record_table
+from jurat_collector.store import traces as trace_table
+from jurat_collector.store.connection import Store
+
+logger = logging.getLogger(__name__)
+
+_KEPT_BYTES = 64 * limits.MIB
+_LARGE_TRACE_SPANS = 1_000
+_LINK_REACH_NS = 300 * 10**9
+
+
+class OpenTraces:
+    """For one thread at a time."""
+
+    def __init__(self, store: Store, prices: PriceList) -> None:
+        self.prices = prices
+        # Span counts of the traces that could reach the limit. Other threads read it.
+        self.large: dict[str, int] = {}
+        self._store = store
+        self._kept: OrderedDict[str, TraceSteps] = OrderedDict()
+        self._starts: dict[str, int] = {}
+        self._sizes: dict[str, int] = {}
+        self._size = 0
+
+    def settle(self, records: Iterable[Record] = (), stored_ids: Collection[str] = ()) -> None:
+        """Settle the traces of these newly stored records, and these traces from the store."""
+        arrived: dict[str, list[Record]] = {}
+        for record in filter(matters, records):
+            arrived.setdefault(record.trace_id, []).append(record)
+        try:
+            self._forget(stored_ids)
+            self._load(stored_ids, all_stored=True)
+            self._load(arrived)
+            for trace_id, new in arrived.items():
+                add = self._kept[trace_id].add
+                for record in new:
+                    add(record)
+            self._write({*arrived, *stored_ids})
+        except BaseException:
+            self._forget(list(self._kept))
+            raise
+        while self._size > _KEPT_BYTES:
+            self._forget([next(iter(self._kept))])
+
+    def _write(self, changed: set[str]) -> None:
+        outlines = self._outlines(changed)
+        # A call that two traces share changes both, and settling the second needs its own links.
+        neighbours = self._outlines(self._linked(outlines) - changed)
+        context = self._outlines(self._linked(neighbours) - changed - _ids(neighbours))
+        shared = shared_calls(outlines + neighbours + context)
+        settled = []
+        for trace in outlines + neighbours:
+            try:
+                settled.append(settle(trace, shared, self.prices))
+            except Exception:
+                logger.exception("Trace %s could not be settled", trace.source.trace_id)
+        trace_table.write(self._store, settled, self._starts)
+        self._starts.update((trace.trace_id, trace.start_ns) for trace in settled)
+
+    def _outlines(self, trace_ids: Collection[str]) -> list[Outline]:
+        self._load(trace_ids)
+        found = []
+        for trace_id in trace_ids:
+            steps = self._kept[trace_id]
+            self._kept.move_to_end(trace_id)
+            self._size += steps.size - self._sizes.get(trace_id, 0)
+            self._sizes[trace_id] = steps.size
+            if steps.span_count >= _LARGE_TRACE_SPANS:
+                self.large[trace_id] = steps.span_count
+            try:
+                found += [outline(steps)] if steps.size else []
+            except Exception:
+                logger.exception("Trace %s could not be settled", trace_id)
+        return found
+
+    def _linked(self, traces: list[Outline]) -> set[str]:
+        ends = [call.step.end_ns for trace in traces for call in trace.calls]
+        if not ends:
+            return set()
+        links = {link for trace in traces for link in trace.links}
+        since, until = min(ends) - _LINK_REACH_NS, min(max(ends) + _LINK_REACH_NS, 2**63 - 1)
+        return trace_table.holding_links(self._store, links, since, until)
+
+    def _load(self, trace_ids: Collection[str], *, all_stored: bool = False) -> None:
+        missing = [trace_id for trace_id in trace_ids if trace_id not in self._kept]
+        self._kept.update((trace_id, TraceSteps(trace_id)) for trace_id in missing)
+        starts = trace_table.stored_starts(self._store, missing)
+        self._starts |= starts
+        for record in record_table.of_traces(self._store, missing if all_stored else starts):
+            self._kept[record.trace_id].add(record)
+
+    def _forget(self, trace_ids: Iterable[str]) -> None:
+        for trace_id in trace_ids:
+            self._kept.pop(trace_id, None)
+            self._starts.pop(trace_id, None)
+            self._size -= self._sizes.pop(trace_id, 0)
+
+
+def _ids(traces: list[Outline]) -> set[str]:
+    return {trace.source.trace_id for trace in traces}

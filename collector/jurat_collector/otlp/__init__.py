@@ -1,0 +1,1 @@
+"""The OpenTelemetry protocol: encodings, transports and files."""

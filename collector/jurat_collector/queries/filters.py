@@ -1,0 +1,126 @@
+"""Which traces a query is about, as SQL with bound parameters."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+
+from jurat_collector import search_text
+from jurat_collector.settling.settle import TraceStatus
+
+TraceId = Annotated[str, StringConstraints(pattern="^[0-9a-fA-F]{32}$"), AfterValidator(str.lower)]
+Verdict = Literal[
+    "faithful", "unfaithful", "uncertain", "no_claims", "no_evidence", "unscored", "unjudged"
+]
+_Amount = Annotated[float | None, Field(ge=0, lt=1e12)]
+
+COST = "arraySum(`calls.cost`)"
+DURATION_MS = "(end_ns - start_ns) / 1e6"
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LAST_NS = 2**63 - 1
+
+
+class TraceFilter(BaseModel):
+    """A filter that is given several times matches any of its values."""
+
+    model_config = ConfigDict(extra="forbid", populate_by_name=True)
+
+    since: datetime | None = Field(None, alias="from", description="Inclusive. UTC if no zone.")
+    until: datetime | None = Field(None, alias="to", description="Exclusive.")
+    q: str = Field("", max_length=1000, description='Words and "quoted phrases", all required.')
+    trace_id: list[TraceId] = []
+    project: list[str] = []
+    agent: list[str] = []
+    version: list[str] = []
+    session: list[str] = []
+    user: list[str] = []
+    model: list[str] = []
+    tool: list[str] = []
+    status: list[TraceStatus] = []
+    verdict: list[Verdict] = []
+    min_cost_usd: _Amount = None
+    max_cost_usd: _Amount = None
+    min_duration_ms: _Amount = None
+    max_duration_ms: _Amount = None
+
+
+class Conditions:
+    """The SQL for a filter, over the `traces` table."""
+
+    def __init__(self, wanted: TraceFilter) -> None:
+        self.parameters: dict[str, Any] = {
+            "since": nanoseconds(wanted.since) if wanted.since else 0,
+            "until": nanoseconds(wanted.until) if wanted.until else _LAST_NS,
+        }
+        self._clauses = ["NOT withdrawn"]
+        for column in ("project", "agent", "version", "session", "user"):
+            if values := getattr(wanted, column):
+                self.add(f"{column} IN {self.bind(values, 'Array(String)')}")
+        if wanted.trace_id:
+            self.add(f"trace_id IN {self.bind(wanted.trace_id, 'Array(FixedString(32))')}")
+        if wanted.status:
+            self.add(f"toString(status) IN {self.bind(wanted.status, 'Array(String)')}")
+        for column, values in (("`calls.model`", wanted.model), ("tools", wanted.tool)):
+            if values:
+                self.add(f"hasAny({column}, {self.bind(values, 'Array(String)')})")
+        for comparison, bound in (
+            (f"toFloat64({COST}) + 1e-15 >=", wanted.min_cost_usd),
+            (f"toFloat64({COST}) - 1e-15 <=", wanted.max_cost_usd),
+            (f"{DURATION_MS} >=", wanted.min_duration_ms),
+            (f"{DURATION_MS} <=", wanted.max_duration_ms),
+        ):
+            if bound is not None:
+                self.add(f"{comparison} {self.bind(bound, 'Float64')}")
+        if wanted.verdict:
+            self._add_verdicts(wanted.verdict)
+        if wanted.q.strip():
+            self._add_search(wanted.q)
+
+    @property
+    def started_in_range(self) -> str:
+        return f"{self.at_any_time} AND start_ns >= {{since:Int64}} AND start_ns < {{until:Int64}}"
+
+    @property
+    def active_in_range(self) -> str:
+        return f"{self.at_any_time} AND end_ns >= {{since:Int64}} AND start_ns < {{until:Int64}}"
+
+    @property
+    def at_any_time(self) -> str:
+        return " AND ".join(self._clauses)
+
+    def add(self, clause: str) -> None:
+        self._clauses.append(f"({clause})")
+
+    def bind(self, value: object, sql_type: str) -> str:
+        name = f"p{len(self.parameters)}"
+        self.parameters[name] = value
+        return f"{{{name}:{sql_type}}}"
+
+    def _add_verdicts(self, verdicts: list[Verdict]) -> None:
+        judged = "(trace_id, fingerprint) IN (SELECT trace_id, fingerprint FROM judgements FINAL"
+        clause = f"{judged} WHERE verdict IN {self.bind(verdicts, 'Array(String)')})"
+        self.add(f"{clause} OR NOT {judged})" if "unjudged" in verdicts else clause)
+
+    def _add_search(self, query: str) -> None:
+        terms = search_text.terms(query)
+        words = [word for _, found in terms for word in found]
+        tests = [f"hasAllTokens(text, {self.bind(words, 'Array(String)')})"] if words else []
+        # The index knows words. Only the text itself can show that they stand together.
+        tests += [
+            f"position(text, {self.bind(term, 'String')}) > 0"
+            for term, found in terms
+            if found != [term]
+        ]
+        texts = f"SELECT trace_id FROM trace_texts WHERE {' AND '.join(tests) or '0'}"
+        is_id = len(query := query.strip().lower()) == 32 and query.isascii()
+        by_id = f" OR trace_id = {self.bind(query, 'String')}" if is_id else ""
+        self.add(f"trace_id IN ({texts}){by_id}")
+
+
+def nanoseconds(moment: datetime) -> int:
+    aware = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return max(0, min((aware - _EPOCH) // timedelta(microseconds=1) * 1000, _LAST_NS))
+
+
+def moment(time_ns: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=time_ns // 1000)

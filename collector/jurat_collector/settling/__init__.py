@@ -1,0 +1,1 @@
+"""Pure functions from a trace's spans to its model calls, cost, answer and evidence."""

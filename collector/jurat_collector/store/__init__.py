@@ -1,0 +1,1 @@
+"""ClickHouse: the connection, the schema, and one file for each table."""

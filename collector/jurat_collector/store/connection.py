@@ -1,0 +1,112 @@
+"""The embedded ClickHouse engine, shared safely between threads."""
+
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import clickhouse_connect
+from clickhouse_connect.driver import Client
+
+Row = dict[str, Any]
+Parameters = Mapping[str, Any]
+
+_DATABASE = "jurat"
+_SETTINGS = {
+    "async_insert": 0,
+    "max_query_size": 64 * 1024 * 1024,
+    "prefer_column_name_to_alias": 1,
+}
+_FORMATS = {"FixedString": "string"}
+
+
+class Store:
+    """The caller must be the only process that uses the directory."""
+
+    def __init__(self, directory: Path) -> None:
+        self._path = directory / "clickhouse"
+        # Each insert passes through a temporary file, which a crash would leave behind.
+        scratch = directory / "tmp"
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.mkdir(parents=True)
+        self._outer_tempdir, tempfile.tempdir = tempfile.tempdir, str(scratch)
+        self._lock = threading.Lock()
+        self._column_types: dict[str, dict[str, str]] = {}
+        self._version = 0
+        first = self._connect(None)
+        first.command(f"CREATE DATABASE IF NOT EXISTS {_DATABASE}")
+        first.database = _DATABASE
+        self._clients = [first]
+        self._idle = [first]
+
+    def next_version(self, after: int = 0) -> int:
+        """The time in nanoseconds, but never backwards, and later than `after`."""
+        with self._lock:
+            self._version = max(time.time_ns(), self._version + 1, after + 1)
+            return self._version
+
+    def command(self, sql: str) -> None:
+        with self._client() as client:
+            client.command(sql)
+
+    def rows(self, sql: str, parameters: Parameters | None = None) -> list[Row]:
+        with self._client() as client:
+            result = client.query(sql, dict(parameters or {}), query_formats=_FORMATS)
+            return list(result.named_results())
+
+    def blocks(
+        self, sql: str, parameters: Parameters
+    ) -> Generator[Sequence[Sequence[Any]], None, None]:
+        """Rows as tuples, a block at a time. Strings stay bytes."""
+        formats = {**_FORMATS, "String": "bytes"}
+        with (
+            self._client() as client,
+            client.query_row_block_stream(sql, dict(parameters), query_formats=formats) as stream,
+        ):
+            yield from stream
+
+    def insert(self, table: str, columns: Mapping[str, Sequence[Any]]) -> None:
+        """Returns once the rows are on disk."""
+        if table not in self._column_types:
+            described = self.rows(f"DESCRIBE {table}")
+            self._column_types[table] = {row["name"]: row["type"] for row in described}
+        with self._client() as client:
+            client.insert(
+                table,
+                list(columns.values()),
+                list(columns),
+                column_type_names=[self._column_types[table][name] for name in columns],
+                column_oriented=True,
+            )
+
+    def close(self) -> None:
+        for client in self._clients:
+            client.close()
+        tempfile.tempdir = self._outer_tempdir
+
+    @contextmanager
+    def _client(self) -> Iterator[Client]:
+        """A client serialises its calls, so each caller gets one to itself."""
+        with self._lock:
+            if not self._idle:
+                self._clients.append(self._connect(_DATABASE))
+                self._idle.append(self._clients[-1])
+            client = self._idle.pop()
+        try:
+            yield client
+        finally:
+            with self._lock:
+                self._idle.append(client)
+
+    def _connect(self, database: str | None) -> Client:
+        return clickhouse_connect.get_client(
+            interface="chdb",
+            path=str(self._path),
+            database=database,
+            settings=dict(_SETTINGS),
+            chdb_options={"config-file": str(Path(__file__).with_name("engine.xml"))},
+        )

@@ -1,0 +1,116 @@
+"""Writes settled traces to the tables derived from them, and finds what was written before."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from jurat_collector import search_text
+from jurat_collector.settling.settle import SettledTrace
+from jurat_collector.store.connection import Row, Store
+
+PREVIEW_CHARACTERS = 200
+
+_CALL_COLUMNS = (
+    *("span_id", "start_ns", "duration_ns", "model", "provider", "agent"),
+    *("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"),
+    *("cache_write_1h_tokens", "reasoning_tokens"),
+    *("cost", "unpriced", "lacks_usage", "failed", "spans"),
+)
+_NO_CALLS = [()] * len(_CALL_COLUMNS)
+
+
+def stored_starts(store: Store, trace_ids: Collection[str]) -> dict[str, int]:
+    """The key under which each of these traces is stored, if it is."""
+    if not trace_ids:
+        return {}
+    rows = store.rows(
+        "SELECT trace_id, argMax(start_ns, (revision, NOT withdrawn)) AS start FROM traces"
+        " WHERE trace_id IN {ids:Array(FixedString(32))} GROUP BY trace_id",
+        {"ids": list(trace_ids)},
+    )
+    return {row["trace_id"]: row["start"] for row in rows}
+
+
+def holding_links(store: Store, links: Collection[int], since_ns: int, until_ns: int) -> set[str]:
+    if not links:
+        return set()
+    rows = store.rows(
+        "SELECT DISTINCT trace_id FROM traces"
+        " WHERE start_ns <= {until:Int64} AND end_ns >= {since:Int64}"
+        " AND arrayExists(link -> link IN {links:Array(UInt64)}, links)",
+        {"links": list(links), "since": since_ns, "until": until_ns},
+    )
+    return {row["trace_id"] for row in rows}
+
+
+def write(store: Store, traces: Sequence[SettledTrace], old_starts: Mapping[str, int]) -> None:
+    if not traces:
+        return
+    revision = store.next_version()
+    # The trace's own row goes last: once it shows, everything else about the trace does.
+    _insert(
+        store,
+        "trace_texts",
+        [
+            {"trace_id": trace.trace_id, "revision": revision, "text": search_text.of_trace(trace)}
+            for trace in traces
+            if trace.outline.nodes
+        ],
+    )
+    scores = [{"trace_id": t.trace_id, **asdict(score)} for t in traces for score in t.scores]
+    _insert(store, "scores", scores)
+    rows = []
+    for trace in traces:
+        rows.append(row := _row(trace, revision))
+        if (old_start := old_starts.get(trace.trace_id, trace.start_ns)) != trace.start_ns:
+            rows.append({**row, "start_ns": old_start, "withdrawn": 1})
+    _insert(store, "traces", rows)
+
+
+def settled_batch(store: Store) -> int:
+    return int(store.rows("SELECT max(batch) AS batch FROM settled")[0]["batch"])
+
+
+def mark_settled(store: Store, batch: int) -> None:
+    store.insert("settled", {"batch": [batch]})
+
+
+def _insert(store: Store, table: str, rows: Sequence[Row]) -> None:
+    if rows:
+        columns = zip(*(row.values() for row in rows), strict=True)
+        store.insert(table, dict(zip(rows[0], columns, strict=True)))
+
+
+def _row(trace: SettledTrace, revision: int) -> Row:
+    content = trace.content
+    tools = {entry.tool for entry in content.evidence}
+    tools.update(n.step.tool or n.step.name for n in trace.outline.nodes if n.step.kind == "tool")
+    calls: list[tuple[Any, ...]] = [
+        (*call[:6], call.tokens.input or 0, call.tokens.output or 0, *call.tokens[2:6], *call[7:])
+        for call in trace.calls
+    ]
+    row = {
+        "start_ns": trace.start_ns,
+        "trace_id": trace.trace_id,
+        "revision": revision,
+        # Log records whose spans have not come yet leave a row, so that they are found again.
+        "withdrawn": int(not trace.outline.nodes),
+        "end_ns": trace.end_ns,
+        "name": trace.name[:PREVIEW_CHARACTERS],
+        "status": trace.status,
+        "project": trace.project,
+        "agent": trace.agent,
+        "version": trace.version,
+        "session": trace.session,
+        "user": trace.user,
+        "spans": trace.outline.source.span_count,
+        "failed_spans": trace.failed_spans,
+        "tools": sorted(tools),
+        "question": content.question[:PREVIEW_CHARACTERS],
+        "answer": (content.answer or "")[:PREVIEW_CHARACTERS],
+        "fingerprint": content.fingerprint,
+        "links": list(trace.outline.links),
+        "counted_in": trace.counted_in,
+    }
+    by_column = zip(*calls, strict=True) if calls else _NO_CALLS
+    return row | {f"calls.{name}": v for name, v in zip(_CALL_COLUMNS, by_column, strict=True)}
