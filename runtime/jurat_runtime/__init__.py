@@ -1,0 +1,1 @@
+"""Reads the files in `.agents/`, and runs agents."""
