@@ -1,0 +1,1 @@
+"""The Streamlit pages. They use the HTTP API and nothing else."""

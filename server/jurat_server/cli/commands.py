@@ -1,0 +1,168 @@
+"""The commands' names, options and help."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from jurat.errors import UsageError
+from jurat_server.settings import JudgeChoice, Places, Serving
+
+app = typer.Typer(
+    help="What your LLM agents did, why it cost that, and whether their answers rest on evidence.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+class Backend(StrEnum):
+    LOCAL = "local"
+    CLAUDE = "claude"
+    OFF = "off"
+
+
+Workspace = Annotated[
+    Path, Option(envvar="JURAT_WORKSPACE", help="The folder that holds .agents/.")
+]
+Data = Annotated[
+    Path | None, Option(envvar="JURAT_DATA", help="Where data is kept; .jurat in the workspace.")
+]
+AsJson = Annotated[bool, Option("--json", envvar="JURAT_JSON", help="Print JSON and nothing else.")]
+Host = Annotated[str, Option(envvar="JURAT_HOST", help="A loopback address.")]
+Port = Annotated[
+    int, Option(envvar="JURAT_PORT", min=0, max=65535, help="OTLP, API and dashboard.")
+]
+GrpcPort = Annotated[
+    int, Option(envvar="JURAT_GRPC_PORT", min=0, max=65535, help="OTLP over gRPC; 0 is off.")
+]
+Judging = Annotated[
+    Backend, Option(envvar="JURAT_JUDGE", case_sensitive=False, metavar="local|off", help="Judge.")
+]
+Project = Annotated[str, Option(envvar="JURAT_PROJECT", help="The project to file traces under.")]
+
+
+@app.command()
+def demo(
+    workspace: Annotated[
+        Path | None, Option(envvar="JURAT_WORKSPACE", help="An empty folder to use, and keep.")
+    ] = None,
+    data: Data = None,
+    host: Host = "127.0.0.1",
+    port: Port = 4318,
+    grpc_port: GrpcPort = 0,
+    judge: Judging = Backend.LOCAL,
+    as_json: AsJson = False,
+) -> None:
+    """Run example agents against a scripted model, and serve the result. Needs no key."""
+    from jurat_server.cli.demo import show_demo
+
+    show_demo(workspace, data, Serving(host, port, grpc_port, _offered(judge), True), as_json)
+
+
+@app.command()
+def serve(
+    workspace: Workspace = Path(),
+    data: Data = None,
+    host: Host = "127.0.0.1",
+    port: Port = 4318,
+    grpc_port: GrpcPort = 4317,
+    judge: Judging = Backend.LOCAL,
+    as_json: AsJson = False,
+) -> None:
+    """Take OTLP, judge the traces, and serve the API and the dashboard."""
+    places = Places.of(workspace, data)
+    serving = Serving(host, port, grpc_port, _offered(judge), dashboard=True)
+    from jurat_server.cli.serve import serve_until_stopped
+
+    serve_until_stopped(places, serving, as_json)
+
+
+@app.command()
+def run(
+    agent: Annotated[str, Argument(help="An agent in .agents/agents/.")],
+    prompt: Annotated[str, Argument(help="What to ask it.")],
+    session: Annotated[
+        str, Option(envvar="JURAT_SESSION", help="A session to file it under.")
+    ] = "",
+    user: Annotated[str, Option(envvar="JURAT_USER", help="Whom the run is for.")] = "",
+    project: Project = "",
+    workspace: Workspace = Path(),
+    data: Data = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run an agent once, and store its trace."""
+    from jurat_server.cli.run import run_agent
+
+    run_agent(Places.of(workspace, data), agent, prompt, session, user, project, as_json)
+
+
+@app.command()
+def judge(
+    file: Annotated[
+        Path | None, Argument(help="JSON Lines, with id, answer and evidence in each row.")
+    ] = None,
+    trace: Annotated[str, Option(envvar="JURAT_TRACE", help="A stored trace to judge.")] = "",
+    backend: Annotated[
+        Backend, Option(envvar="JURAT_BACKEND", case_sensitive=False, metavar="local")
+    ] = Backend.LOCAL,
+    workspace: Workspace = Path(),
+    data: Data = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check answers against their evidence, claim by claim."""
+    if _offered(backend) != "local" or bool(file) == bool(trace):
+        raise UsageError("Give either a FILE or --trace ID, with --backend local.")
+    from jurat_server.cli.judge import judge_file, judge_trace
+
+    if file:
+        judge_file(file, as_json)
+    else:
+        judge_trace(Places.of(workspace, data), trace, as_json)
+
+
+@app.command("import")
+def import_(
+    paths: Annotated[list[Path], Argument(help="OTLP files (.pb, .json, .jsonl, .gz) or folders.")],
+    project: Project = "",
+    workspace: Workspace = Path(),
+    data: Data = None,
+    as_json: AsJson = False,
+) -> None:
+    """Store the spans and log records in OTLP files."""
+    from jurat_server.cli.transfer import import_files
+
+    import_files(Places.of(workspace, data), paths, project, as_json)
+
+
+@app.command()
+def export(
+    folder: Annotated[Path, Argument(help="A new or empty folder.")],
+    trace: Annotated[
+        list[str] | None, Option(envvar="JURAT_TRACE", help="Only this trace; may repeat.")
+    ] = None,
+    workspace: Workspace = Path(),
+    data: Data = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the stored spans and log records, as they arrived, to OTLP files."""
+    from jurat_server.cli.transfer import export_files
+
+    export_files(Places.of(workspace, data), folder, trace or [], as_json)
+
+
+@app.command()
+def rebuild(workspace: Workspace = Path(), data: Data = None, as_json: AsJson = False) -> None:
+    """Settle and price every stored trace afresh, after a new price or an upgrade."""
+    from jurat_server.cli.rebuild import rebuild_history
+
+    rebuild_history(Places.of(workspace, data), as_json)
+
+
+def _offered(backend: Backend) -> JudgeChoice:
+    if backend == Backend.CLAUDE:
+        raise UsageError("This version has no Claude judge: use the local one.")
+    return "local" if backend == Backend.LOCAL else "off"

@@ -1,0 +1,1 @@
+"""An example workspace, and the scripted model that plays its agents."""

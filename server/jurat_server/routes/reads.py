@@ -1,0 +1,65 @@
+"""Traces, sessions, usage and latency."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Path, Query
+
+from jurat_collector.queries import detail, latency, listing, usage
+from jurat_collector.queries.filters import TraceFilter, TraceId
+from jurat_server.service import Service
+
+_CATCH_UP_SECONDS = 2.0
+
+
+def router(service: Service) -> APIRouter:
+    routes, store = APIRouter(), service.store
+
+    def catch_up(wanted: TraceFilter | None = None) -> None:
+        """Whoever asks for a trace by its id has probably just sent it."""
+        if wanted is None or wanted.trace_id:
+            service.collector.settler.catch_up(_CATCH_UP_SECONDS)
+
+    @routes.get("/traces")
+    def list_traces(
+        wanted: Annotated[listing.PagedFilter, Query()],
+    ) -> listing.Page[listing.TraceSummary]:
+        """Newest first."""
+        catch_up(wanted)
+        return listing.traces(store, wanted)
+
+    @routes.get("/traces/{trace_id}")
+    def get_trace(trace_id: TraceId, attributes: bool = True) -> detail.TraceDetail:
+        """Its spans, usage, answer, evidence and judgement."""
+        catch_up()
+        if found := detail.trace(store, trace_id, with_attributes=attributes):
+            return found
+        raise HTTPException(404, f"There is no trace {trace_id}.")
+
+    @routes.get("/traces/{trace_id}/spans/{span_id}")
+    def get_span(
+        trace_id: TraceId, span_id: Annotated[str, Path(pattern="^[0-9a-fA-F]{16}$")]
+    ) -> detail.RawSpan:
+        """One span as its sender wrote it, with its log records."""
+        if found := detail.raw_span(store, trace_id, span_id.lower()):
+            return found
+        raise HTTPException(404, f"Trace {trace_id} has no span {span_id}.")
+
+    @routes.get("/sessions")
+    def list_sessions(
+        wanted: Annotated[listing.PagedFilter, Query()],
+    ) -> listing.Page[listing.SessionSummary]:
+        """The most recently active first. `/traces?session=` lists the turns of one."""
+        return listing.sessions(store, wanted)
+
+    @routes.get("/usage")
+    def get_usage(wanted: Annotated[usage.GroupedFilter, Query()]) -> usage.UsageReport:
+        """Tokens and cost. Days and hours are UTC, and no range means all time."""
+        catch_up(wanted)
+        return usage.report(store, wanted)
+
+    @routes.get("/latency")
+    def get_latency(wanted: Annotated[usage.GroupedFilter, Query()]) -> latency.LatencyReport:
+        """Percentiles of duration."""
+        return latency.report(store, wanted)
+
+    return routes

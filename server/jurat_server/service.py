@@ -1,0 +1,65 @@
+"""The running parts that the routes and the receivers share."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING
+
+from jurat_collector.collector import Collector
+from jurat_collector.otlp.errors import RefusalError
+from jurat_collector.otlp.export_request import ExportRequest
+from jurat_runtime.workspace.prices import load_prices
+from jurat_server.data_directory import DataDirectory
+from jurat_server.settings import Places, Serving
+
+if TYPE_CHECKING:
+    from jurat_server.judging import BackgroundJudge
+
+_OUTBOX_SECONDS = 1.0
+
+
+class Service:
+    def __init__(self, places: Places, serving: Serving, directory: DataDirectory) -> None:
+        self.places = places
+        self.directory = directory
+        self.collector = Collector(places.data, load_prices(places.workspace))
+        self.store = self.collector.store
+        self.judge: BackgroundJudge | None = None
+        if serving.judge == "local":
+            # onnxruntime is slow to import, and most commands never judge.
+            from jurat_server import judging
+
+            self.judge = judging.BackgroundJudge(self.store)
+            self.collector.settler.on_settled = self.judge.wake
+
+    @asynccontextmanager
+    async def emptying_outbox(self) -> AsyncIterator[None]:
+        """Shows a run's steps while it goes on, and those of a run that crashed."""
+        loop, stopping = asyncio.get_running_loop(), asyncio.Event()
+
+        def send(body: bytes) -> None:
+            asyncio.run_coroutine_threadsafe(self._take(body), loop).result()
+
+        async def keep_emptying() -> None:
+            while not stopping.is_set():
+                with suppress(RefusalError, OSError):
+                    await asyncio.to_thread(self.directory.outbox.deliver, send)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(stopping.wait(), _OUTBOX_SECONDS)
+
+        task = asyncio.create_task(keep_emptying())
+        try:
+            yield
+        finally:
+            stopping.set()
+            await task
+
+    def close(self) -> None:
+        if self.judge:
+            self.judge.close()
+        self.collector.close()
+
+    async def _take(self, body: bytes) -> None:
+        intake = self.collector.intake
+        async with intake.backlog.claim() as claim:
+            await intake.take(ExportRequest("traces", body), claim)

@@ -1,0 +1,42 @@
+"""Where things are, and how to serve them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from jurat.errors import UsageError
+
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
+JudgeChoice = Literal["local", "off"]
+
+
+@dataclass(frozen=True)
+class Places:
+    workspace: Path
+    data: Path
+
+    @classmethod
+    def of(cls, workspace: Path, data: Path | None = None) -> "Places":
+        if not workspace.is_dir():
+            raise UsageError(f"The workspace {workspace} is not a folder: check --workspace.")
+        return cls(workspace, data or workspace / ".jurat")
+
+
+@dataclass(frozen=True)
+class Serving:
+    """Port 0 takes any free port. With gRPC it means off."""
+
+    host: str = "127.0.0.1"
+    port: int = 0
+    grpc_port: int = 0
+    judge: JudgeChoice = "off"
+    dashboard: bool = False
+    # A line that the dashboard shows on every page.
+    notice: str = ""
+
+    def __post_init__(self) -> None:
+        if self.host not in LOOPBACK_HOSTS:
+            raise UsageError(
+                f"Jurat has no authentication, so it will not listen on {self.host}:"
+                " use --host 127.0.0.1, and an SSH tunnel from other machines."
+            )
