@@ -10,12 +10,21 @@ from jurat_collector import limits
 from jurat_collector.otlp.errors import TryLaterError
 
 _BUSY = "the collector is overloaded: try again"
+_SATURATION_SECONDS = 0.5
 
 
 class Backlog:
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self._saturated_until = 0.0
         self.size = 0
+
+    @property
+    def saturated(self) -> bool:
+        return time.monotonic() < self._saturated_until
+
+    def note_saturation(self) -> None:
+        self._saturated_until = time.monotonic() + _SATURATION_SECONDS
 
     def add(self, size: int) -> None:
         with self._lock:
@@ -28,22 +37,26 @@ class Backlog:
         while self.size > limits.BACKLOG_BYTES:
             if time.monotonic() > deadline:
                 raise TryLaterError(_BUSY)
+            self.note_saturation()
             await asyncio.sleep(0.01)
         claim = Claim(self)
         try:
             yield claim
         finally:
-            self.add(-claim.size)
+            self.add(-claim.hand_on())
+            claim.ended = True
 
 
 class Claim:
     def __init__(self, backlog: Backlog) -> None:
         self._backlog = backlog
         self.size = 0
+        # A cancelled request may still be in the hands of the decoding thread.
+        self.ended = False
 
     def grow_to(self, size: int) -> None:
         growth = max(size - self.size, 0)
-        if self._backlog.size + growth > limits.BACKLOG_CEILING_BYTES:
+        if self.ended or self._backlog.size + growth > limits.BACKLOG_CEILING_BYTES:
             raise TryLaterError(_BUSY)
         self._backlog.add(growth)
         self.size += growth

@@ -5,15 +5,15 @@ import logging
 import threading
 from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from queue import SimpleQueue
-from typing import NamedTuple
 
 from jurat_collector import limits
 from jurat_collector.backlog import Backlog, Claim
-from jurat_collector.otlp.errors import TryLaterError
-from jurat_collector.otlp.export_request import Decoded, ExportRequest, decode
-from jurat_collector.record import Record
+from jurat_collector.otlp.errors import BadRecordError, TooLargeError, TryLaterError
+from jurat_collector.otlp.export_request import ExportRequest, decode
 from jurat_collector.settler import Settler
+from jurat_collector.settling.trace_steps import TraceSteps
 from jurat_collector.store import records as record_table
 from jurat_collector.store.connection import Store
 
@@ -23,12 +23,20 @@ logger = logging.getLogger(__name__)
 _SMALL_BODY_BYTES = 64 * 1024
 # A decoded record takes this much memory however few bytes it came in.
 _RECORD_OVERHEAD_BYTES = 1024
+# How many large requests are ahead of a new one when senders are outrunning us.
+_SATURATED_FROM = 3
 
 
-class _Waiting(NamedTuple):
-    records: list[Record]
-    size: int
-    stored: Future[None]
+@dataclass
+class _Arrival:
+    """A request, as rows for the store and as steps for the settler."""
+
+    rows: list[bytes] = field(default_factory=list)
+    traces: dict[str, TraceSteps] = field(default_factory=dict)
+    refusals: Counter[str] = field(default_factory=Counter)
+    size: int = 0
+    batch: int = 0
+    stored: Future[None] = field(default_factory=Future)
 
 
 class Intake:
@@ -38,50 +46,67 @@ class Intake:
         self._settler = settler
         # One thread, so that one body at a time is held inflated and half decoded.
         self._decoder = ThreadPoolExecutor(1, "jurat-decode")
-        self._waiting: SimpleQueue[_Waiting | None] = SimpleQueue()
+        self._waiting: SimpleQueue[_Arrival | None] = SimpleQueue()
         self._writer = threading.Thread(target=self._write_groups, name="jurat-write", daemon=True)
         self._writer.start()
+        self._in_line = 0
         self.healthy = True
 
-    async def take(self, request: ExportRequest, claim: Claim) -> Decoded:
-        """Returns once every record that is not refused is on disk."""
+    async def take(self, request: ExportRequest, claim: Claim) -> Counter[str]:
+        """Returns once the records are on disk, with how many were refused for which reason."""
         if len(request.body) < _SMALL_BODY_BYTES and not request.compression:
-            decoded = self._decode(request, claim)
+            arrival = self._read(request, claim)
         else:
-            decoded = await asyncio.wrap_future(self._decoder.submit(self._decode, request, claim))
-        if decoded.records:
-            stored: Future[None] = Future()
-            stored.set_running_or_notify_cancel()
-            self._waiting.put(_Waiting(decoded.records, claim.hand_on(), stored))
-            await asyncio.wrap_future(stored)
-        return decoded
+            arrival = await self._read_in_turn(request, claim)
+        if arrival.rows:
+            # Numbered on the event loop, so that batches reach the store in their order.
+            arrival.size, arrival.batch = claim.hand_on(), self._store.next_version()
+            arrival.rows = [record_table.in_batch(arrival.rows, arrival.batch)]
+            # A sender that hangs up cannot cancel a write that others share.
+            arrival.stored.set_running_or_notify_cancel()
+            self._waiting.put(arrival)
+            await asyncio.wrap_future(arrival.stored)
+        return arrival.refusals
 
     def close(self) -> None:
         self._decoder.shutdown()
         self._waiting.put(None)
         self._writer.join()
 
-    def _decode(self, request: ExportRequest, claim: Claim) -> Decoded:
-        decoded = decode(request)
-        if request.signal == "traces":
-            self._refuse_overflow(decoded)
-        sizes = (max(len(record.encoded), _RECORD_OVERHEAD_BYTES) for record in decoded.records)
-        claim.grow_to(sum(sizes))
-        return decoded
+    async def _read_in_turn(self, request: ExportRequest, claim: Claim) -> _Arrival:
+        if self._in_line >= _SATURATED_FROM:
+            self.backlog.note_saturation()
+        self._in_line += 1
+        reading = asyncio.wrap_future(self._decoder.submit(self._read, request, claim))
+        try:
+            return await reading
+        finally:
+            self._in_line -= 1
 
-    def _refuse_overflow(self, decoded: Decoded) -> None:
-        sizes = self._settler.large_traces
-        if not sizes and len(decoded.records) <= limits.SPANS_A_TRACE:
-            return
-        added: Counter[str] = Counter()
-        kept = []
-        for record in decoded.records:
-            added[record.trace_id] += 1
-            if sizes.get(record.trace_id, 0) + added[record.trace_id] <= limits.SPANS_A_TRACE:
-                kept.append(record)
-            else:
-                decoded.refusals[f"its trace has reached {limits.SPANS_A_TRACE:,} spans"] += 1
-        decoded.records = kept
+    def _read(self, request: ExportRequest, claim: Claim) -> _Arrival:
+        # Each record is read as soon as it is decoded, while it is still in the processor's cache.
+        arrival, size = _Arrival(), 0
+        # Under strain, storing and counting come first. The settler reads the messages afterwards.
+        skim = self.backlog.saturated
+        stored_spans = self._settler.large_traces
+        for record in decode(request):
+            if isinstance(record, BadRecordError):
+                arrival.refusals[str(record)] += 1
+                continue
+            trace_id = record.trace_id
+            if (steps := arrival.traces.get(trace_id)) is None:
+                steps = arrival.traces[trace_id] = TraceSteps(trace_id, skim=skim)
+            spans = steps.span_count + stored_spans.get(trace_id, 0)
+            if spans >= limits.SPANS_A_TRACE and record.signal == "traces":
+                arrival.refusals[f"its trace has reached {limits.SPANS_A_TRACE:,} spans"] += 1
+                continue
+            steps.add(record)
+            arrival.rows.append(row := record_table.row(record))
+            size += max(len(row), _RECORD_OVERHEAD_BYTES)
+            if size > limits.ROWS_BYTES:
+                raise TooLargeError("the records are too large, each with its resource: send fewer")
+        claim.grow_to(size)
+        return arrival
 
     def _write_groups(self) -> None:
         # An insert costs about the same whatever its size, so all who wait share the next one.
@@ -95,21 +120,19 @@ class Intake:
                 return
             del group, requests
 
-    def _write(self, group: list[_Waiting]) -> None:
-        records = [record for waiting in group for record in waiting.records]
-        size = sum(waiting.size for waiting in group)
-        batch = self._store.next_version()
+    def _write(self, group: list[_Arrival]) -> None:
         try:
-            record_table.insert(self._store, records, batch)
+            record_table.insert(self._store, [rows for one in group for rows in one.rows])
         except Exception as error:
             if self.healthy:
                 logger.error("Spans cannot be stored, so senders are told to retry: %s", error)
             self.healthy = False
-            self.backlog.add(-size)
-            for waiting in group:
-                waiting.stored.set_exception(TryLaterError("the store cannot be written to"))
+            for arrival in group:
+                self.backlog.add(-arrival.size)
+                arrival.stored.set_exception(TryLaterError("the store cannot be written to"))
             return
         self.healthy = True
-        self._settler.submit(records, batch, size)
-        for waiting in group:
-            waiting.stored.set_result(None)
+        traces = [steps for arrival in group for steps in arrival.traces.values() if steps.size]
+        self._settler.submit(traces, group[-1].batch, sum(arrival.size for arrival in group))
+        for arrival in group:
+            arrival.stored.set_result(None)

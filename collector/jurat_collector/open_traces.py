@@ -6,16 +6,15 @@ from collections.abc import Collection, Iterable
 
 from jurat.prices import PriceList
 from jurat_collector import limits
-from jurat_collector.record import Record
 from jurat_collector.settling.settle import Outline, outline, settle, shared_calls
-from jurat_collector.settling.trace_steps import TraceSteps, matters
+from jurat_collector.settling.trace_steps import TraceSteps
 from jurat_collector.store import records as record_table
 from jurat_collector.store import traces as trace_table
 from jurat_collector.store.connection import Store
 
 logger = logging.getLogger(__name__)
 
-_KEPT_BYTES = 64 * limits.MIB
+_KEPT_BYTES = 32 * limits.MIB
 _LARGE_TRACE_SPANS = 1_000
 _LINK_REACH_NS = 300 * 10**9
 
@@ -33,25 +32,30 @@ class OpenTraces:
         self._sizes: dict[str, int] = {}
         self._size = 0
 
-    def settle(self, records: Iterable[Record] = (), stored_ids: Collection[str] = ()) -> None:
-        """Settle the traces of these newly stored records, and these traces from the store."""
-        arrived: dict[str, list[Record]] = {}
-        for record in filter(matters, records):
-            arrived.setdefault(record.trace_id, []).append(record)
+    def settle(self, arrived: Iterable[TraceSteps] = (), stored_ids: Collection[str] = ()) -> bool:
+        """Settle the traces of which these parts were just stored, and these from the store.
+
+        Returns whether any of them was only skimmed.
+        """
         try:
             self._forget(stored_ids)
-            self._load(stored_ids, all_stored=True)
-            self._load(arrived)
-            for trace_id, new in arrived.items():
-                add = self._kept[trace_id].add
-                for record in new:
-                    add(record)
-            self._write({*arrived, *stored_ids})
+            self._load(stored_ids)
+            changed, unknown = set(stored_ids), []
+            for part in arrived:
+                changed.add(part.trace_id)
+                if (known := self._kept.setdefault(part.trace_id, part)) is part:
+                    unknown.append(part.trace_id)
+                else:
+                    known.absorb(part)
+            self._read_stored(self._find_starts(unknown))
+            self._write(changed)
         except BaseException:
             self._forget(list(self._kept))
             raise
+        skimmed = any(self._kept[trace_id].skimmed for trace_id in changed)
         while self._size > _KEPT_BYTES:
             self._forget([next(iter(self._kept))])
+        return skimmed
 
     def _write(self, changed: set[str]) -> None:
         outlines = self._outlines(changed)
@@ -73,6 +77,7 @@ class OpenTraces:
         found = []
         for trace_id in trace_ids:
             steps = self._kept[trace_id]
+            steps.rest()
             self._kept.move_to_end(trace_id)
             self._size += steps.size - self._sizes.get(trace_id, 0)
             self._sizes[trace_id] = steps.size
@@ -92,12 +97,20 @@ class OpenTraces:
         since, until = min(ends) - _LINK_REACH_NS, min(max(ends) + _LINK_REACH_NS, 2**63 - 1)
         return trace_table.holding_links(self._store, links, since, until)
 
-    def _load(self, trace_ids: Collection[str], *, all_stored: bool = False) -> None:
+    def _load(self, trace_ids: Collection[str]) -> None:
         missing = [trace_id for trace_id in trace_ids if trace_id not in self._kept]
         self._kept.update((trace_id, TraceSteps(trace_id)) for trace_id in missing)
-        starts = trace_table.stored_starts(self._store, missing)
+        self._find_starts(missing)
+        self._read_stored(missing)
+
+    def _find_starts(self, trace_ids: Collection[str]) -> Collection[str]:
+        """Returns those of the traces that have been settled before."""
+        starts = trace_table.stored_starts(self._store, trace_ids)
         self._starts |= starts
-        for record in record_table.of_traces(self._store, missing if all_stored else starts):
+        return starts
+
+    def _read_stored(self, trace_ids: Collection[str]) -> None:
+        for record in record_table.of_traces(self._store, trace_ids):
             self._kept[record.trace_id].add(record)
 
     def _forget(self, trace_ids: Iterable[str]) -> None:

@@ -7,7 +7,7 @@ Signal = Literal["traces", "logs"]
 Attributes = dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Origin:
     """The resource and instrumentation scope that records share."""
 

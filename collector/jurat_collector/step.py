@@ -21,6 +21,13 @@ class Trust(IntEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Sender:
+    project: str
+    service: str
+    version: str
+
+
+@dataclass(frozen=True, slots=True)
 class Score:
     """An evaluation that a sender attached to a span or to a model's response."""
 
@@ -43,15 +50,13 @@ class Step:
     start_ns: int
     end_ns: int
     scope: str
+    sender: Sender
     failed: bool = False
     error: str = ""
-    is_log: bool = False
     parent_is_remote: bool = False
+    is_log: bool = False
     kind: StepKind = "other"
 
-    project: str = ""
-    service: str = ""
-    service_version: str = ""
     agent: str = ""
     version: str = ""
     session: str = ""

@@ -39,7 +39,7 @@ def read_messages(value: object, role: str) -> list[Message]:
     return [message for message in found if message]
 
 
-def message_items(value: object, role: str) -> Iterator[tuple[object, str]]:
+def message_items(value: object, role: str) -> Iterator[tuple[Any, str]]:
     """Take the wrapping off, and yield each message as it was sent, with a default role."""
     if isinstance(value, list):
         for item in value:
@@ -143,8 +143,8 @@ def _part(block: object) -> Part | None:
     if not isinstance(kind, str):
         return _untyped_part(block)
     if kind in _TEXT:
-        text = as_text(block.get("content") or block.get("text") or block.get("refusal"))
-        return Part("text", text) if text else None
+        said = block.get("content") or block.get("text") or block.get("refusal")
+        return Part("text", as_text(said)) if said else None
     if kind in _CALLS:
         return _call(block)
     if kind.endswith(_RESULT_ENDINGS):

@@ -35,7 +35,7 @@ def as_text(value: object) -> str:
     """Text as it is, and anything else as JSON."""
     if isinstance(value, str):
         return value
-    return "" if value is None else json.dumps(value, ensure_ascii=False, default=plain)
+    return "" if value is None else _ENCODER.encode(value)
 
 
 def plain(value: Any) -> Any:
@@ -45,6 +45,9 @@ def plain(value: Any) -> Any:
     if hasattr(value, "__dataclass_fields__"):
         return {name: getattr(value, name) for name in value.__dataclass_fields__}
     return str(value)
+
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=plain)
 
 
 def conventional(messages: Iterable[Message]) -> list[dict[str, Any]]:

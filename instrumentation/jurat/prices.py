@@ -69,8 +69,10 @@ def is_cloud_id(model: str) -> bool:
 
 class PriceList:
     def __init__(self, own: Sequence[OwnPrice] = ()) -> None:
+        get_snapshot()  # Loading takes a moment, which the first call should not have to wait for.
         # The latest date wins, and then the last entry.
         self._own = sorted(own, key=lambda price: price.since or date.min)[::-1]
+        self._listed_rates: dict[object, tuple[_Rates, ...]] = {}
         self._rates = lru_cache(maxsize=50_000)(self._rates_in_period)
 
     def cost(
@@ -126,9 +128,14 @@ class PriceList:
         seller, info = listed
         # A reseller's list borrows the maker's standard prices, but not its tiers.
         if not tier or not any(info is own_model for own_model in seller.models):
-            return _tiers(info.get_prices(when))
-        context = {"service_tier": tier, "speed": tier, "processing": tier}
-        return _tiers(info.get_prices(when, context))
+            tier = ""
+        context = {"service_tier": tier, "speed": tier, "processing": tier} if tier else None
+        price = info.get_prices(when, context)
+        # Most periods share their prices, which are objects that live as long as the process.
+        same_prices = tuple((key, id(amount)) for key, amount in vars(price).items())
+        if same_prices not in self._listed_rates:
+            self._listed_rates[same_prices] = _tiers(price)
+        return self._listed_rates[same_prices]
 
 
 @lru_cache(maxsize=4096)

@@ -1,7 +1,7 @@
 """The OpenTelemetry GenAI conventions, under their present names and their earlier ones."""
 
 from jurat import attributes as names
-from jurat.messages import Message, as_text
+from jurat.messages import as_text
 from jurat.usage import counted
 from jurat_collector.dialects.values import documents_text, first, label, tool_result
 from jurat_collector.json_text import parsed
@@ -91,22 +91,15 @@ def _read_call(attributes: Attributes, step: Step) -> None:
 
 
 def _read_messages(attributes: Attributes, step: Step, transcript: Transcript) -> None:
-    given = first(attributes, names.INPUT_MESSAGES, "gen_ai.prompt")
-    made = first(attributes, names.OUTPUT_MESSAGES, "gen_ai.completion")
-    step.inputs = _whole(given, "user", step, transcript)
-    step.outputs = _whole(made, "assistant", step, transcript)
-    if instructions := attributes.get(names.SYSTEM_INSTRUCTIONS):
+    get = attributes.get
+    inputs = transcript.read_list(get(names.INPUT_MESSAGES) or get("gen_ai.prompt"), "user")
+    made = get(names.OUTPUT_MESSAGES) or get("gen_ai.completion")
+    outputs = transcript.read_list(made, "assistant")
+    step.inputs, step.outputs = inputs or (), outputs or ()
+    step.content_is_cut = inputs is None or outputs is None
+    if instructions := get(names.SYSTEM_INSTRUCTIONS):
         system = transcript.read({"role": "system", "content": _parts(instructions)}, "system")
         step.inputs = system + step.inputs
-
-
-def _whole(value: object, role: str, step: Step, transcript: Transcript) -> tuple[Message, ...]:
-    structure = parsed(value)
-    if isinstance(structure, str) and structure.startswith('[{"'):
-        # A limit on attribute length has cut the JSON, and any evidence in it is lost.
-        step.content_is_cut = True
-        return ()
-    return transcript.read(structure, role)
 
 
 def _parts(instructions: object) -> object:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from functools import lru_cache
 from hashlib import blake2b
 
 from jurat import attributes as names
@@ -20,8 +21,8 @@ from jurat_collector.dialects import (
     vercel,
 )
 from jurat_collector.dialects.values import label
-from jurat_collector.record import Attributes, Record
-from jurat_collector.step import Step, Trust
+from jurat_collector.record import Attributes, Origin, Record
+from jurat_collector.step import Sender, Step, Trust
 from jurat_collector.transcript import Transcript
 
 logger = logging.getLogger(__name__)
@@ -44,7 +45,7 @@ _ALL_SIGNS = frozenset[str]().union(*(dialect.SIGNS for dialect in _DIALECTS))
 
 
 def read_step(record: Record, transcript: Transcript) -> Step:
-    resource, scope = record.origin.resource, record.origin.scope
+    scope = record.origin.scope
     step = Step(
         record.trace_id,
         record.span_id,
@@ -53,12 +54,10 @@ def read_step(record: Record, transcript: Transcript) -> Step:
         record.start_ns,
         record.end_ns,
         scope,
+        _sender(record.origin),
         record.failed,
         record.status_message,
-        parent_is_remote=record.parent_is_remote,
-        project=label(resource, names.PROJECT, "openinference.project.name"),
-        service=label(resource, "service.name"),
-        service_version=label(resource, "service.version"),
+        record.parent_is_remote,
     )
     attributes = record.attributes
     readers: list[Reader] = [gen_ai.read]
@@ -82,3 +81,14 @@ def read_step(record: Record, transcript: Transcript) -> Step:
         step.is_log, step.trust, step.parent_id = True, Trust.LOG, record.span_id
         step.span_id = blake2b(record.encoded, digest_size=8).hexdigest()
     return step
+
+
+@lru_cache(maxsize=16)
+def _sender(origin: Origin) -> Sender:
+    resource = origin.resource
+    service = label(resource, "service.name")
+    return Sender(
+        project=label(resource, names.PROJECT, "openinference.project.name"),
+        service="" if service.startswith("unknown_service") else service,
+        version=label(resource, "service.version"),
+    )

@@ -29,7 +29,7 @@ def label(attributes: Attributes, *keys: str) -> str:
     """The first of these that is set, as a name or id of bounded length."""
     for key in keys:
         if key in attributes and (value := attributes[key]) is not None and value != "":
-            return str(value)[:_LABEL_CHARACTERS]
+            return (value if type(value) is str else str(value))[:_LABEL_CHARACTERS]
     return ""
 
 

@@ -146,12 +146,12 @@ def _text(data: bytes) -> str:
 
 
 def _optional_id(data: bytes, size: int) -> str:
-    return data.hex() if len(data) == size and any(data) else ""
+    return data.hex() if len(data) == size and data.strip(b"\0") else ""
 
 
 def _checked_id(data: bytes, size: int, of: str) -> str:
     if len(data) != size:
         raise BadRecordError(f"its {of} id has {len(data)} bytes, not {size}")
-    if not any(data):
+    if not data.strip(b"\0"):
         raise BadRecordError(f"its {of} id is all zeros")
     return data.hex()

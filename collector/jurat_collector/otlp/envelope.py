@@ -6,6 +6,7 @@ request { 1: resource group { 1: resource, 2: scope group { 1: scope, 2: record 
 """
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import groupby
 
 from jurat_collector import limits
@@ -78,19 +79,24 @@ def pack(records: Iterable[Packed]) -> bytes:
 
 
 def _read_varint(data: memoryview, at: int) -> tuple[int, int]:
-    value = 0
-    for index in range(at, min(at + 10, len(data))):
-        byte = data[index]
-        value |= (byte & 127) << 7 * (index - at)
+    value = shift = 0
+    for byte in data[at : at + 10]:
+        at += 1
         if byte < 128:
-            return value, index + 1
+            return value | byte << shift, at
+        value |= (byte & 127) << shift
+        shift += 7
     raise RefusalError("the body is not OTLP protobuf, or is cut short")
 
 
+@lru_cache(maxsize=8192)
+def varint(number: int) -> bytes:
+    encoded = bytearray()
+    while number > 127:
+        encoded.append(number & 127 | 128)
+        number >>= 7
+    return bytes([*encoded, number])
+
+
 def _field(number: int, content: bytes) -> bytes:
-    head, length = bytearray([number << 3 | _DELIMITED]), len(content)
-    while length > 127:
-        head.append(length & 127 | 128)
-        length >>= 7
-    head.append(length)
-    return bytes(head) + content
+    return varint(number << 3 | _DELIMITED) + varint(len(content)) + content

@@ -1,9 +1,8 @@
-"""Reads a request body into the records to keep and the reasons for any that are refused."""
+"""Reads a request body as records, with a reason in place of each that is refused."""
 
 import zlib
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
@@ -32,32 +31,22 @@ class ExportRequest:
     project: str = ""
 
 
-@dataclass
-class Decoded:
-    records: list[Record] = field(default_factory=list)
-    refusals: Counter[str] = field(default_factory=Counter)
-
-    @property
-    def complaint(self) -> str:
-        return "; ".join(f"{n} refused: {why}" for why, n in self.refusals.most_common(5))
-
-
 def body_too_large() -> TooLargeError:
     size = limits.BODY_BYTES // limits.MIB
     return TooLargeError(f"a body may take {size} MiB at most, once inflated: send smaller batches")
 
 
-def decode(request: ExportRequest) -> Decoded:
+def decode(request: ExportRequest) -> Iterator[Record | BadRecordError]:
+    """Raises RefusalError, even after yielding, when none of the request may be kept."""
     body = _inflated(request.body, request.compression)
     found: Iterable[envelope.Packed | BadRecordError]
     if request.is_json:
         found = json_encoding.unpack(json_encoding.load(body), request.signal) if body else ()
     else:
         found = envelope.unpack(body, limits.RECORDS_A_REQUEST)
-    decoded, decoder = Decoded(), Decoder()
+    decoder = Decoder()
     label = _project_label(request.project)
     sent_origin = origin = b""
-    origin_bytes = 0
     for position, packed in enumerate(found):
         if position >= limits.RECORDS_A_REQUEST:
             raise envelope.too_many_records()
@@ -66,13 +55,9 @@ def decode(request: ExportRequest) -> Decoded:
                 raise packed
             if packed[0] is not sent_origin:
                 sent_origin, origin = packed[0], packed[0] + label
-                # A large resource is repeated for each of its scopes.
-                if (origin_bytes := origin_bytes + len(origin)) > limits.BODY_BYTES:
-                    raise body_too_large()
-            decoded.records.append(decoder.record(request.signal, origin, packed[1], position))
+            yield decoder.record(request.signal, origin, packed[1], position)
         except BadRecordError as error:
-            decoded.refusals[str(error)] += 1
-    return decoded
+            yield error
 
 
 @lru_cache(maxsize=256)

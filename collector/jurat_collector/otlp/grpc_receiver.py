@@ -50,8 +50,8 @@ async def _export(
             if not isinstance(body, bytes):
                 raise RefusalError("the call held no readable message")
             claim.grow_to(len(body))
-            decoded = await intake.take(ExportRequest(signal, body, project=project), claim)
+            refusals = await intake.take(ExportRequest(signal, body, project=project), claim)
     except RefusalError as refusal:
         details = [("grpc-status-details-bin", replies.failure(refusal).SerializeToString())]
         await context.abort(_CODES[refusal.rpc_code], str(refusal), tuple(details))
-    return replies.success(signal, decoded).SerializeToString()
+    return replies.success(signal, refusals).SerializeToString()

@@ -30,6 +30,10 @@ class PagedFilter(TraceFilter):
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
     next_cursor: str | None
+    unread_traces: int = Field(
+        default=0,
+        description="Traces from a burst that are counted, but have no previews or index yet.",
+    )
 
 
 class TraceFacts(BaseModel):

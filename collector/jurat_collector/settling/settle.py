@@ -60,9 +60,10 @@ class Content:
     @property
     def fingerprint(self) -> int:
         """Changes when a judgement of this content would no longer hold."""
-        texts = [self.question, self.instructions, self.answer or "", str(self.evidence_is_partial)]
-        data = "\0".join(texts + [entry.result for entry in self.evidence]).encode()
-        return (len(data) & 0xFFFFFFFF) << 32 | crc32(data)
+        # Late spans add evidence and never rewrite it, so its lengths are enough.
+        lengths = [len(self.question), len(self.instructions), self.evidence_is_partial]
+        lengths += [len(entry.result) for entry in self.evidence]
+        return crc32(str(lengths).encode()) << 32 | crc32((self.answer or "").encode())
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +85,9 @@ class SettledTrace:
     counted_in: list[str]
     content: Content
     scores: list[Score]
+
+
+_UNREAD = Content("", "", None, [], evidence_is_partial=True)
 
 
 def outline(source: TraceSteps) -> Outline:
@@ -111,8 +115,8 @@ def settle(trace: Outline, shared: dict[Call, Call], prices: PriceList) -> Settl
     steps = [node.step for node in sorted(trace.nodes, key=lambda node: node.depth)]
     roots = [node.step for node in trace.nodes if node.parent is None and _is_root(node.step)]
     lead = next((step for step in steps if step.agent), None)
-    service = next((step.service for step in steps if step.service), "")
-    agent = lead.agent if lead else "" if service.startswith("unknown_service") else service
+    senders = list({id(step.sender): step.sender for step in steps}.values())
+    agent = lead.agent if lead else next((s.service for s in senders if s.service), "")
     counted = [shared.get(call, call) for call in trace.calls] if shared else trace.calls
     return SettledTrace(
         trace_id,
@@ -121,7 +125,7 @@ def settle(trace: Outline, shared: dict[Call, Call], prices: PriceList) -> Settl
         start_ns=min((step.start_ns for step in steps if step.start_ns), default=0),
         end_ns=max((step.end_ns for step in steps), default=0),
         status="error" if any(r.failed for r in roots) else "ok" if roots else "incomplete",
-        project=next((step.project for step in steps if step.project), DEFAULT_PROJECT),
+        project=next((s.project for s in senders if s.project), DEFAULT_PROJECT),
         agent=agent,
         version=_version(steps, lead),
         session=next((step.session for step in steps if step.session), ""),
@@ -129,7 +133,7 @@ def settle(trace: Outline, shared: dict[Call, Call], prices: PriceList) -> Settl
         failed_spans=sum(step.failed for step in steps),
         calls=[_priced(c, agent, prices) for c in counted if c.step.trace_id == trace_id],
         counted_in=sorted({call.step.trace_id for call in counted} - {trace_id}),
-        content=content_of(trace),
+        content=_UNREAD if trace.source.skimmed else content_of(trace),
         scores=trace.source.scores(),
     )
 
@@ -143,7 +147,7 @@ def _version(steps: list[Step], lead: Step | None) -> str:
     for step in steps:
         if step.version and (lead is None or step.agent in ("", lead.agent)):
             return step.version
-    versions = (step.service_version for step in ([lead] if lead else []) + steps)
+    versions = (step.sender.version for step in ([lead] if lead else []) + steps)
     return next(filter(None, versions), "")
 
 

@@ -8,31 +8,25 @@ from jurat_collector.dialects.reading import read_step
 from jurat_collector.record import Record
 from jurat_collector.settling.merging import merged
 from jurat_collector.step import Score, Step
-from jurat_collector.transcript import Transcript
+from jurat_collector.transcript import Skimmer, Transcript
 
 _STEP_BYTES = 1000
 
 
-def matters(record: Record) -> bool:
-    """An app's ordinary log lines are stored, but say nothing about any model."""
-    return (
-        record.signal == "traces"
-        or record.name.startswith("gen_ai.")
-        or attributes.INPUT_MESSAGES in record.attributes
-    )
+_Read = tuple[Step, int, int]
 
 
 class TraceSteps:
     """Keeps no record, and each message once, so a long run costs only its distinct content."""
 
-    def __init__(self, trace_id: str) -> None:
+    def __init__(self, trace_id: str, *, skim: bool = False) -> None:
         self.trace_id = trace_id
-        self._transcript = Transcript()
-        self._seen: set[int] = set()
+        # Some of its messages were left unread.
+        self.skimmed = skim
+        self._transcript = Skimmer() if skim else Transcript()
+        # Each step by what tells its record from any other, with that record's size and place.
+        self._read: dict[object, _Read] = {}
         self._spans: dict[str, Step] = {}
-        # A span that was sent again with other content: each version, and its encoded size.
-        self._versions: dict[str, list[tuple[int, Step]]] = {}
-        self._logs: list[tuple[int, Step]] = []
         self._text_size = 0
 
     @property
@@ -45,32 +39,40 @@ class TraceSteps:
         return self._transcript.size + self._text_size
 
     def add(self, record: Record) -> None:
-        digest = hash(record.encoded)
-        if digest in self._seen or not matters(record):
-            return
-        self._seen.add(digest)
-        step = read_step(record, self._transcript)
-        self._text_size += (
-            _STEP_BYTES + 8 * len(step.inputs) + len(step.arguments) + len(step.result or "")
-        )
-        if step.is_log:
-            self._logs.append((record.position, step))
-            return
-        versions = self._versions.setdefault(step.span_id, [])
-        versions.append((len(record.encoded), step))
-        self._spans[step.span_id] = step
+        size = len(record.encoded)
+        is_span = record.signal == "traces"
+        key = (record.span_id, record.end_ns, size) if is_span else hash(record.encoded)
+        if key not in self._read and (is_span or _is_about_models(record)):
+            self._keep(key, (read_step(record, self._transcript), size, record.position))
+
+    def absorb(self, other: "TraceSteps") -> None:
+        """Take over the steps of a part of this trace that was read separately."""
+        equals = self._transcript.absorb(other._transcript)
+        for key, read in other._read.items():
+            if key not in self._read:
+                self.skimmed |= other.skimmed
+                step = read[0]
+                step.inputs = tuple([equals.get(id(m), m) for m in step.inputs])
+                step.outputs = tuple([equals.get(id(m), m) for m in step.outputs])
+                self._keep(key, read)
+
+    def rest(self) -> None:
+        self._transcript.rest()
 
     def steps(self) -> list[Step]:
         """One for each span, and one for each log record that reports a model call."""
         spans = dict(self._spans)
-        if len(self._seen) == len(spans):
+        if len(self._read) == len(spans):
             return list(spans.values())
-        for span_id, versions in self._versions.items():
-            if len(versions) > 1:
-                fullest = sorted(versions, key=lambda v: (-v[1].end_ns, -v[0]))
-                spans[span_id] = merged([step for _, step in fullest])
+        versions: dict[str, list[Step]] = defaultdict(list)
+        fullest_first = sorted(self._read.values(), key=lambda read: (-read[0].end_ns, -read[1]))
+        for step, _, _ in fullest_first:
+            if not step.is_log:
+                versions[step.span_id].append(step)
+        spans |= {span_id: merged(found) for span_id, found in versions.items() if len(found) > 1}
         reports, content = [], defaultdict(list)
-        for _, log in sorted(self._logs, key=lambda entry: (entry[1].start_ns, entry[0])):
+        log_records = (read for read in self._read.values() if read[0].is_log)
+        for log, _, _ in sorted(log_records, key=lambda read: (read[0].start_ns, read[2])):
             if log.kind == "model" and (log.start_ns or log.parent_id in spans):
                 reports.append(log)
             else:
@@ -85,5 +87,18 @@ class TraceSteps:
         return [*spans.values(), *reports]
 
     def scores(self) -> list[Score]:
-        steps = [*self._spans.values(), *(log for _, log in self._logs)]
-        return [score for step in steps for score in step.scores]
+        return [score for step, _, _ in self._read.values() for score in step.scores]
+
+    def _keep(self, key: object, read: _Read) -> None:
+        self._read[key] = read
+        step = read[0]
+        self._text_size += (
+            _STEP_BYTES + 8 * len(step.inputs) + len(step.arguments) + len(step.result or "")
+        )
+        if not step.is_log:
+            self._spans[step.span_id] = step
+
+
+def _is_about_models(log: Record) -> bool:
+    """An app's ordinary log lines are stored, and are no part of settling."""
+    return log.name.startswith("gen_ai.") or attributes.INPUT_MESSAGES in log.attributes

@@ -4,7 +4,7 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,10 +18,16 @@ Parameters = Mapping[str, Any]
 _DATABASE = "jurat"
 _SETTINGS = {
     "async_insert": 0,
+    "deduplicate_insert": "disable",
     "max_query_size": 64 * 1024 * 1024,
     "prefer_column_name_to_alias": 1,
 }
 _FORMATS = {"FixedString": "string"}
+
+
+def id_list(trace_ids: Iterable[str]) -> str:
+    """Ids as SQL. Binding thousands as a parameter takes longer than the query does."""
+    return "('" + "','".join([bytes.fromhex(trace_id).hex() for trace_id in trace_ids]) + "')"
 
 
 class Store:
@@ -82,6 +88,10 @@ class Store:
                 column_type_names=[self._column_types[table][name] for name in columns],
                 column_oriented=True,
             )
+
+    def insert_row_binary(self, table: str, columns: Sequence[str], rows: Sequence[bytes]) -> None:
+        with self._client() as client:
+            client.raw_insert(table, columns, (chunk for chunk in rows), fmt="RowBinary")
 
     def close(self) -> None:
         for client in self._clients:

@@ -1,32 +1,43 @@
 """The `records` table: every span and log record as it arrived."""
 
 import math
+import struct
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 
 from jurat_collector import limits
 from jurat_collector.otlp import envelope
 from jurat_collector.otlp.decoding import Decoder
+from jurat_collector.otlp.envelope import varint
 from jurat_collector.record import Record, Signal
-from jurat_collector.store.connection import Store
+from jurat_collector.store.connection import Store, id_list
 
 _PAGE_BYTES = 8 * limits.MIB
 _PAGE_RECORDS = 5_000
 
+_COLUMNS = ("trace_id", "span_id", "signal", "position", "origin", "body", "batch")
+_ROW_START = struct.Struct("<32s16sbI")
 
-def insert(store: Store, records: Sequence[Record], batch: int) -> None:
-    store.insert(
-        "records",
-        {
-            "trace_id": [record.trace_id for record in records],
-            "span_id": [record.span_id or "0" * 16 for record in records],
-            "signal": [record.signal for record in records],
-            "batch": [batch] * len(records),
-            "position": [record.position for record in records],
-            "origin": [record.origin.encoded for record in records],
-            "body": [record.encoded for record in records],
-        },
+
+# The client's own encoder takes a sixth of ingest's time, so these rows are written as RowBinary.
+def row(record: Record) -> bytes:
+    """All but the last column, which `in_batch` adds."""
+    origin, body = record.origin.encoded, record.encoded
+    start = _ROW_START.pack(
+        record.trace_id.encode(),
+        record.span_id.encode() or b"0" * 16,
+        1 if record.signal == "traces" else 2,
+        record.position,
     )
+    return b"".join((start, varint(len(origin)), origin, varint(len(body)), body))
+
+
+def in_batch(rows: Sequence[bytes], batch: int) -> bytes:
+    return batch.to_bytes(8, "little").join([*rows, b""])
+
+
+def insert(store: Store, batches: Sequence[bytes]) -> None:
+    store.insert_row_binary("records", _COLUMNS, batches)
 
 
 def of_traces(store: Store, trace_ids: Collection[str], span_id: str = "") -> Iterator[Record]:
@@ -36,12 +47,12 @@ def of_traces(store: Store, trace_ids: Collection[str], span_id: str = "") -> It
     decoder = Decoder(most_values=math.inf)
     for block in store.blocks(
         "SELECT signal, origin, body, position FROM records"
-        " PREWHERE trace_id IN {ids:Array(FixedString(32))}"
+        f" PREWHERE trace_id IN {id_list(trace_ids)}"
         + (" AND span_id = {span_id:String}" if span_id else ""),
-        {"ids": list(trace_ids), "span_id": span_id},
+        {"span_id": span_id},
     ):
-        for row in block:
-            yield decoder.record(*row)
+        for stored in block:
+            yield decoder.record(*stored)
 
 
 def trace_ids(store: Store, *, after_id: str, after_batch: int, limit: int) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from jurat_collector import search_text
 from jurat_collector.settling.settle import SettledTrace
-from jurat_collector.store.connection import Row, Store
+from jurat_collector.store.connection import Row, Store, id_list
 
 PREVIEW_CHARACTERS = 200
 
@@ -16,6 +16,7 @@ _CALL_COLUMNS = (
     *("cache_write_1h_tokens", "reasoning_tokens"),
     *("cost", "unpriced", "lacks_usage", "failed", "spans"),
 )
+_SKIMMED = "FROM traces FINAL WHERE skimmed AND NOT withdrawn"
 _NO_CALLS = [()] * len(_CALL_COLUMNS)
 
 
@@ -25,8 +26,7 @@ def stored_starts(store: Store, trace_ids: Collection[str]) -> dict[str, int]:
         return {}
     rows = store.rows(
         "SELECT trace_id, argMax(start_ns, (revision, NOT withdrawn)) AS start FROM traces"
-        " WHERE trace_id IN {ids:Array(FixedString(32))} GROUP BY trace_id",
-        {"ids": list(trace_ids)},
+        f" WHERE trace_id IN {id_list(trace_ids)} GROUP BY trace_id"
     )
     return {row["trace_id"]: row["start"] for row in rows}
 
@@ -36,9 +36,8 @@ def holding_links(store: Store, links: Collection[int], since_ns: int, until_ns:
         return set()
     rows = store.rows(
         "SELECT DISTINCT trace_id FROM traces"
-        " WHERE start_ns <= {until:Int64} AND end_ns >= {since:Int64}"
-        " AND arrayExists(link -> link IN {links:Array(UInt64)}, links)",
-        {"links": list(links), "since": since_ns, "until": until_ns},
+        f" WHERE start_ns <= {until_ns:d} AND end_ns >= {since_ns:d}"
+        f" AND arrayExists(link -> link IN ({','.join(map(str, links))}), links)"
     )
     return {row["trace_id"] for row in rows}
 
@@ -54,7 +53,7 @@ def write(store: Store, traces: Sequence[SettledTrace], old_starts: Mapping[str,
         [
             {"trace_id": trace.trace_id, "revision": revision, "text": search_text.of_trace(trace)}
             for trace in traces
-            if trace.outline.nodes
+            if trace.outline.nodes and not trace.outline.source.skimmed
         ],
     )
     scores = [{"trace_id": t.trace_id, **asdict(score)} for t in traces for score in t.scores]
@@ -65,6 +64,20 @@ def write(store: Store, traces: Sequence[SettledTrace], old_starts: Mapping[str,
         if (old_start := old_starts.get(trace.trace_id, trace.start_ns)) != trace.start_ns:
             rows.append({**row, "start_ns": old_start, "withdrawn": 1})
     _insert(store, "traces", rows)
+
+
+def skimmed(store: Store, *, after_id: str | None, limit: int) -> list[str]:
+    """In order of id, which is the order of their records. With no `after_id`, the newest."""
+    rows = store.rows(
+        f"SELECT trace_id {_SKIMMED} AND trace_id > {{after:String}}"
+        f" ORDER BY {'start_ns DESC' if after_id is None else 'trace_id'} LIMIT {limit:d}",
+        {"after": after_id or ""},
+    )
+    return [row["trace_id"] for row in rows]
+
+
+def count_skimmed(store: Store) -> int:
+    return int(store.rows(f"SELECT count() AS traces {_SKIMMED}")[0]["traces"])
 
 
 def settled_batch(store: Store) -> int:
@@ -106,6 +119,7 @@ def _row(trace: SettledTrace, revision: int) -> Row:
         "spans": trace.outline.source.span_count,
         "failed_spans": trace.failed_spans,
         "tools": sorted(tools),
+        "skimmed": int(trace.outline.source.skimmed),
         "question": content.question[:PREVIEW_CHARACTERS],
         "answer": (content.answer or "")[:PREVIEW_CHARACTERS],
         "fingerprint": content.fingerprint,

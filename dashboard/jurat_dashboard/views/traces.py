@@ -5,7 +5,7 @@ import streamlit as st
 from jurat.figures import cost, duration
 from jurat_dashboard import summaries
 from jurat_dashboard.api import Api, Json
-from jurat_dashboard.markup import chip, link, quiet, show, table, tag, verdict_chip
+from jurat_dashboard.markup import chip, link, notice, quiet, show, table, tag, verdict_chip
 
 _ANY = "Any"
 _VERDICTS = ["faithful", "uncertain", "no_claims", "no_evidence", "unscored", "unjudged"]
@@ -28,6 +28,10 @@ def render(api: Api) -> None:
     show(tag("h1", "Traces"))
     wanted = _filters()
     page = api.get("traces", {**wanted, "cursor": st.query_params.get("cursor")})
+    if unread := page["unread_traces"]:
+        show(
+            notice(f"After a burst, {unread:,} traces have no preview and cannot be searched yet.")
+        )
     if not page["items"]:
         if api.get("traces", {"limit": 1})["items"]:
             show(tag("p", "No trace matches. ", link("Show all traces")))

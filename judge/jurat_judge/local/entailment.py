@@ -3,6 +3,7 @@
 import json
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -37,7 +38,8 @@ class _Loaded:
         self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
         self._opening, self._separator = map(self._tokenizer.token_to_id, ("[CLS]", "[SEP]"))
         weights = folder / "model.safetensors"
-        self._words = safe_open(weights, "numpy").get_slice(deberta.WORD_EMBEDDINGS)
+        mapped: Any = safe_open(weights, "numpy")
+        self._words = mapped.get_slice(deberta.WORD_EMBEDDINGS)
         with safe_open(weights, "numpy") as file:
             graph = deberta.Graph(file.get_tensor, self._config)
         options = onnxruntime.SessionOptions()

@@ -9,15 +9,22 @@ from jurat_collector.queries.filters import TraceFilter, TraceId
 from jurat_server.service import Service
 
 _CATCH_UP_SECONDS = 2.0
+_READING_SECONDS = 20.0
 
 
 def router(service: Service) -> APIRouter:
-    routes, store = APIRouter(), service.store
+    routes, store, settler = APIRouter(), service.store, service.collector.settler
 
-    def catch_up(wanted: TraceFilter | None = None) -> None:
-        """Whoever asks for a trace by its id has probably just sent it."""
-        if wanted is None or wanted.trace_id:
-            service.collector.settler.catch_up(_CATCH_UP_SECONDS)
+    def catch_up(wanted: TraceFilter) -> None:
+        # Whoever asks for a trace by its id has probably just sent it.
+        if wanted.trace_id:
+            settler.catch_up(_CATCH_UP_SECONDS)
+        if wanted.q or wanted.tool:
+            settler.unread_traces(_READING_SECONDS)
+
+    def with_unread(page: listing.Page[listing.Item]) -> listing.Page[listing.Item]:
+        page.unread_traces = settler.unread_traces()
+        return page
 
     @routes.get("/traces")
     def list_traces(
@@ -25,12 +32,12 @@ def router(service: Service) -> APIRouter:
     ) -> listing.Page[listing.TraceSummary]:
         """Newest first."""
         catch_up(wanted)
-        return listing.traces(store, wanted)
+        return with_unread(listing.traces(store, wanted))
 
     @routes.get("/traces/{trace_id}")
     def get_trace(trace_id: TraceId, attributes: bool = True) -> detail.TraceDetail:
         """Its spans, usage, answer, evidence and judgement."""
-        catch_up()
+        settler.catch_up(_CATCH_UP_SECONDS)
         if found := detail.trace(store, trace_id, with_attributes=attributes):
             return found
         raise HTTPException(404, f"There is no trace {trace_id}.")
@@ -49,7 +56,8 @@ def router(service: Service) -> APIRouter:
         wanted: Annotated[listing.PagedFilter, Query()],
     ) -> listing.Page[listing.SessionSummary]:
         """The most recently active first. `/traces?session=` lists the turns of one."""
-        return listing.sessions(store, wanted)
+        catch_up(wanted)
+        return with_unread(listing.sessions(store, wanted))
 
     @routes.get("/usage")
     def get_usage(wanted: Annotated[usage.GroupedFilter, Query()]) -> usage.UsageReport:
@@ -60,6 +68,7 @@ def router(service: Service) -> APIRouter:
     @routes.get("/latency")
     def get_latency(wanted: Annotated[usage.GroupedFilter, Query()]) -> latency.LatencyReport:
         """Percentiles of duration."""
+        catch_up(wanted)
         return latency.report(store, wanted)
 
     return routes

@@ -32,6 +32,8 @@ CREATE TABLE IF NOT EXISTS traces (
     spans UInt32,
     failed_spans UInt32,
     tools Array(LowCardinality(String)),
+    -- Its messages are still to be read, so it has no previews and cannot be searched.
+    skimmed UInt8,
     question String CODEC(ZSTD(1)),
     answer String CODEC(ZSTD(1)),
     fingerprint UInt64,
