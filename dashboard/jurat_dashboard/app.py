@@ -11,6 +11,8 @@ from jurat_dashboard.markup import notice, show
 from jurat_dashboard.views import costs, trace, traces
 
 _STYLE = Path(__file__).with_name("style.css").read_text("utf-8")
+# Streamlit's own icons would be fetched from a font service.
+_ICON = Path(__file__).with_name("icon.svg").read_text("utf-8")
 
 # These win over a .streamlit/config.toml in the workspace, which belongs to some other app.
 _OPTIONS = {
@@ -39,13 +41,14 @@ def create_dashboard(api_url: str, banner: str = "") -> st.App:
 
 
 def _page(api: Api, banner: str) -> None:
-    st.set_page_config(page_title="Jurat", page_icon=":material/fact_check:", layout="wide")
+    st.set_page_config(page_title="Jurat", page_icon=_ICON, layout="wide")
     pages = [
         st.Page(partial(traces.render, api), title="Traces", url_path="traces", default=True),
         st.Page(partial(costs.render, api), title="Costs", url_path="costs"),
         st.Page(partial(trace.render, api), title="Trace", url_path="trace", visibility="hidden"),
     ]
     page = st.navigation(pages, position="top")
+    st.logo(_ICON)
     st.html(f"<style>{_STYLE}</style>")
     if banner:
         show(notice(banner))

@@ -40,10 +40,11 @@ def cache_share(usage: Json) -> str:
 
 
 def usage_figures(usage: Json) -> list[tuple[str, object, str]]:
+    share = f"{cache_share(usage)} of input"
     return [
         ("Cost", cost(usage), counted(usage["model_calls"], "model call")),
         ("Input tokens", f"{usage['input_tokens']:,}", "cache included"),
-        ("Cache read", f"{usage['cache_read_tokens']:,}", f"{cache_share(usage)} of input"),
+        ("Cache read", f"{usage['cache_read_tokens']:,}", share if usage["input_tokens"] else ""),
         ("Cache write", f"{usage['cache_write_tokens']:,}", ""),
         (
             "Output tokens",

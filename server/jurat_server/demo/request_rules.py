@@ -61,8 +61,8 @@ def signature(request: Json, messages: int, thinking: str) -> str:
 
 
 def check(request: Json, headers: Mapping[str, str]) -> None:
-    if headers.get("x-api-key") != API_KEY:
-        raise RequestError("invalid x-api-key", 401, "authentication_error")
+    if API_KEY not in (headers.get("x-api-key"), headers.get("authorization", "")[len("Bearer ") :]):
+        raise RequestError("invalid API key", 401, "authentication_error")
     _require("anthropic-version" in headers, "the anthropic-version header is required")
     _require(request.keys() <= _FIELDS, f"unexpected fields: {sorted(request.keys() - _FIELDS)}")
     _require(isinstance(request.get("max_tokens"), int), "max_tokens is required")
