@@ -5,6 +5,7 @@ import logging
 import threading
 from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 
@@ -15,6 +16,7 @@ from jurat_collector.otlp.export_request import ExportRequest, decode
 from jurat_collector.settler import Settler
 from jurat_collector.settling.trace_steps import TraceSteps
 from jurat_collector.store import records as record_table
+from jurat_collector.store import traces as trace_table
 from jurat_collector.store.connection import Store
 
 logger = logging.getLogger(__name__)
@@ -50,7 +52,7 @@ class Intake:
         self._writer = threading.Thread(target=self._write_groups, name="jurat-write", daemon=True)
         self._writer.start()
         self._in_line = 0
-        self.healthy = True
+        self._healthy = True
 
     async def take(self, request: ExportRequest, claim: Claim) -> Counter[str]:
         """Returns once the records are on disk, with how many were refused for which reason."""
@@ -67,6 +69,15 @@ class Intake:
             self._waiting.put(arrival)
             await asyncio.wrap_future(arrival.stored)
         return arrival.refusals
+
+    def can_store(self) -> bool:
+        """After a failure this tries a write, as a load balancer sends none until it passes."""
+        if not self._healthy:
+            with suppress(Exception):
+                record_table.insert(self._store, [])
+                trace_table.mark_settled(self._store, 0)
+                self._healthy = True
+        return self._healthy
 
     def close(self) -> None:
         self._decoder.shutdown()
@@ -124,14 +135,14 @@ class Intake:
         try:
             record_table.insert(self._store, [rows for one in group for rows in one.rows])
         except Exception as error:
-            if self.healthy:
+            if self._healthy:
                 logger.error("Spans cannot be stored, so senders are told to retry: %s", error)
-            self.healthy = False
+            self._healthy = False
             for arrival in group:
                 self.backlog.add(-arrival.size)
                 arrival.stored.set_exception(TryLaterError("the store cannot be written to"))
             return
-        self.healthy = True
+        self._healthy = True
         traces = [steps for arrival in group for steps in arrival.traces.values() if steps.size]
         self._settler.submit(traces, group[-1].batch, sum(arrival.size for arrival in group))
         for arrival in group:

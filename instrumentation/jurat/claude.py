@@ -14,10 +14,13 @@ def connect(
 ) -> anthropic.AsyncAnthropic:
     """`direct` passes by any proxy in the environment, as a server on this machine needs."""
     http = anthropic.DefaultAsyncHttpxClient(trust_env=False) if direct else None
-    # The SDK's own span would repeat ours, and it leaves out the tool definitions.
-    client = anthropic.AsyncAnthropic(
-        base_url=base_url, api_key=api_key, http_client=http, open_telemetry=False
-    )
+    try:
+        # The SDK's own span would repeat ours, and it leaves out the tool definitions.
+        client = anthropic.AsyncAnthropic(
+            base_url=base_url, api_key=api_key, http_client=http, open_telemetry=False
+        )
+    except anthropic.CredentialsError as error:
+        raise UsageError(f"No usable credentials: set ANTHROPIC_API_KEY. {error}") from None
     if not (client.api_key or client.auth_token or client.credentials):
         raise UsageError(
             "No API key: set ANTHROPIC_API_KEY, or try `jurat demo`, which needs none."

@@ -13,7 +13,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 from jurat.export import Exporter
 from jurat.identity import SessionStamper
-from jurat.recording import logger, quietly
+from jurat.quiet import logger, quietly
 from jurat.tracing import default_recorder
 
 Client = TypeVar("Client")

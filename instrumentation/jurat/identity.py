@@ -9,6 +9,7 @@ from opentelemetry.context import Context
 from opentelemetry.sdk.trace import Span, SpanProcessor
 
 from jurat import attributes
+from jurat.quiet import quietly
 
 current: ContextVar[Mapping[str, str]] = ContextVar("jurat.identity", default=MappingProxyType({}))
 
@@ -22,7 +23,8 @@ def extended(**names: object) -> Mapping[str, str]:
 def session(id: object = None, *, user: object = None) -> Iterator[None]:
     """Mark every span that starts inside the block with a session, a user, or both."""
     outer = current.get()
-    current.set(extended(**{attributes.SESSION: id, attributes.USER: user}))
+    with quietly():
+        current.set(extended(**{attributes.SESSION: id, attributes.USER: user}))
     try:
         yield
     finally:

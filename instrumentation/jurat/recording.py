@@ -1,9 +1,7 @@
 """Spans for an agent run, a tool call and a model call. Nothing here raises into the app."""
 
 import json
-import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import TracebackType
 from typing import Any, Self
@@ -15,9 +13,8 @@ from jurat import attributes as names
 from jurat import identity
 from jurat.message_shapes import read_messages, read_parts
 from jurat.messages import Message, as_text, conventional, plain, text_message
+from jurat.quiet import quietly
 from jurat.usage import Tokens, read_price_tier, read_usage
-
-logger = logging.getLogger("jurat")
 
 
 @dataclass
@@ -26,14 +23,6 @@ class Recorder:
 
     provider: trace.TracerProvider | None = None
     capture_content: bool = True
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    try:
-        yield
-    except Exception:
-        logger.warning("Jurat could not record part of a span", exc_info=True)
 
 
 def encodable(text: str) -> str:

@@ -5,7 +5,8 @@ import inspect
 from collections.abc import AsyncGenerator, Callable, Generator
 from typing import Any, Generic, TypeVar, cast, overload
 
-from jurat.recording import AgentRun, ModelCall, Operation, Recorder, ToolCall, quietly
+from jurat.quiet import quietly
+from jurat.recording import AgentRun, ModelCall, Operation, Recorder, ToolCall
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Kind = TypeVar("Kind", bound=Operation)

@@ -43,9 +43,9 @@ def create_app(service: Service, serving: Serving, url: str) -> ASGIApp:
     app.include_router(upkeep.router(service), prefix="/api/v1", tags=["Upkeep"])
 
     @app.get("/healthz", tags=["Upkeep"])
-    async def health() -> JSONResponse:
+    def health() -> JSONResponse:
         """200 while spans can be taken."""
-        healthy = service.collector.intake.healthy
+        healthy = service.collector.intake.can_store()
         return JSONResponse({"ok": healthy}, 200 if healthy else 503)
 
     @app.exception_handler(RequestValidationError)

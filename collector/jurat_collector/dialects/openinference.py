@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from jurat.message_shapes import result_text
 from jurat.usage import counted, read_price_tier, read_usage
 from jurat_collector.dialects.values import (
     documents_text,
@@ -10,7 +11,7 @@ from jurat_collector.dialects.values import (
     read_input_and_output,
     unflattened,
 )
-from jurat_collector.json_text import dig, parsed_object
+from jurat_collector.json_text import dig, parsed, parsed_object
 from jurat_collector.record import Attributes, Record
 from jurat_collector.step import Step, StepKind
 from jurat_collector.transcript import Transcript
@@ -102,11 +103,14 @@ def _messages(attributes: Attributes, side: str) -> list[object]:
         ]
         if (text := message.get("content")) and not any(b.get("text") == text for b in blocks):
             blocks.append({"type": "text", "text": text})
+        content: object = blocks or ""
         answers_call = "tool_call_id" in message
+        if answers_call and str(text).startswith(('{"output": "', '{"result": "')):
+            content = result_text(parsed(text))  # Gemini wants an object around each result.
         messages.append(
             {
                 "role": "tool" if answers_call else message.get("role", "user"),
-                "content": blocks or "",
+                "content": content,
                 "name": message.get("name"),
                 "tool_call_id": message.get("tool_call_id"),
                 "tool_calls": [dig(call, "tool_call") for call in message.get("tool_calls") or ()],

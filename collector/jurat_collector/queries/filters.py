@@ -3,7 +3,14 @@
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 from jurat_collector import search_text
 from jurat_collector.settling.settle import TraceStatus
@@ -42,6 +49,12 @@ class TraceFilter(BaseModel):
     max_cost_usd: _Amount = None
     min_duration_ms: _Amount = None
     max_duration_ms: _Amount = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """A form or a script sends the fields that were left empty too."""
+        return {key: value for key, value in given.items() if value not in ("", [""])}
 
 
 class Conditions:

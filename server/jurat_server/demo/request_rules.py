@@ -61,7 +61,10 @@ def signature(request: Json, messages: int, thinking: str) -> str:
 
 
 def check(request: Json, headers: Mapping[str, str]) -> None:
-    if API_KEY not in (headers.get("x-api-key"), headers.get("authorization", "")[len("Bearer ") :]):
+    if API_KEY not in (
+        headers.get("x-api-key"),
+        headers.get("authorization", "")[len("Bearer ") :],
+    ):
         raise RequestError("invalid API key", 401, "authentication_error")
     _require("anthropic-version" in headers, "the anthropic-version header is required")
     _require(request.keys() <= _FIELDS, f"unexpected fields: {sorted(request.keys() - _FIELDS)}")
