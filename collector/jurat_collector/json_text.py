@@ -11,11 +11,12 @@ from jurat_collector import limits
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def too_many_values(text: str) -> bool:
-    """A parsed value takes up to a hundred bytes, so this is checked before parsing."""
-    return len(text) > limits.VALUES_A_REQUEST and (
-        sum(map(text.count, ",{[")) > limits.VALUES_A_REQUEST
-    )
+def too_many_values(text: str, most_containers: int = limits.VALUES_A_REQUEST) -> bool:
+    """A parsed value takes up to a few hundred bytes, so this is checked before parsing."""
+    if len(text) <= most_containers:
+        return False
+    containers = text.count("{") + text.count("[")
+    return containers > most_containers or containers + text.count(",") > limits.VALUES_A_REQUEST
 
 
 def without_surrogates(text: str) -> str:
@@ -26,7 +27,7 @@ def parsed(value: object) -> Any:
     """The structure in JSON text. Other text, and anything that is not text, stays as it is."""
     if not isinstance(value, str) or not value.startswith(("[", "{", '"')):
         return value
-    if too_many_values(value):
+    if too_many_values(value, limits.CONTAINERS_AN_ATTRIBUTE):
         return value
     try:
         return orjson.loads(value)

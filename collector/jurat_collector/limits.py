@@ -9,6 +9,8 @@ ORIGIN_BYTES = 1 * MIB
 ROWS_BYTES = 128 * MIB
 RECORDS_A_REQUEST = 100_000
 VALUES_A_REQUEST = 4_000_000
+# Of the JSON inside one attribute. More is stored, but is read as plain text.
+CONTAINERS_AN_ATTRIBUTE = 500_000
 NESTING = 32
 SPANS_A_TRACE = 50_000
 

@@ -5,6 +5,10 @@ import unicodedata
 
 from jurat_collector.settling.settle import SettledTrace
 
+MOST_QUERY_CHARACTERS = 500
+# Pieces overlap by a query's length, so that no phrase is lost at a cut.
+_PIECE_CHARACTERS = 1_000_000
+
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
 # The index splits only at ASCII punctuation, and these scripts put no spaces between words.
 _UNSPACED = re.compile("([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff])")
@@ -15,9 +19,9 @@ _WORD = re.compile(r"[0-9a-z\x80-\U0010ffff]+")
 _TERM = re.compile(r'"([^"]+)"|(\S+)')
 
 
-def of_trace(trace: SettledTrace) -> str:
-    """Each distinct piece of content once, however often the history repeats it."""
-    pieces = dict.fromkeys([trace.name, trace.agent, trace.session, trace.user])
+def of_trace(trace: SettledTrace) -> list[str]:
+    """Each distinct text once, however often the history repeats it, in pieces of bounded size."""
+    texts = dict.fromkeys([trace.name, trace.agent, trace.session, trace.user])
     visited: set[int] = set()
     for node in trace.outline.nodes:
         step = node.step
@@ -27,14 +31,16 @@ def of_trace(trace: SettledTrace) -> str:
                 for part in message.parts:
                     # A result is taken from the evidence, which has its fullest form.
                     if part.kind not in ("tool_result", "media"):
-                        pieces[part.text] = None
-        pieces[step.arguments] = pieces[step.error] = None
+                        texts[part.text] = None
+        texts[step.arguments] = texts[step.error] = None
         if step.kind == "other":
-            pieces[step.name] = pieces[step.result or ""] = None
+            texts[step.name] = texts[step.result or ""] = None
     for entry in trace.content.evidence:
-        pieces[entry.tool] = pieces[entry.result] = None
-    pieces[trace.content.answer or ""] = None
-    return "\n".join(map(_folded, pieces))
+        texts[entry.tool] = texts[entry.result] = None
+    texts[trace.content.answer or ""] = None
+    whole = "\n".join(map(_folded, texts))
+    starts = range(0, len(whole), _PIECE_CHARACTERS)
+    return [whole[start : start + _PIECE_CHARACTERS + MOST_QUERY_CHARACTERS] for start in starts]
 
 
 def terms(query: str) -> list[tuple[str, list[str]]]:

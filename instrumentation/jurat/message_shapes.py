@@ -85,9 +85,10 @@ def read_message(item: object, role: str) -> Message | None:
     else:
         parts = read_parts(content)
         if (calls := item.get("tool_calls")) and isinstance(calls, list):
-            listed = {part.call_id for part in parts if part.kind == "tool_call"}
-            more = [_call(call) for call in calls if isinstance(call, dict)]
-            parts += [call for call in more if not call.call_id or call.call_id not in listed]
+            # LangChain has a call in both places, and after a stream only this one is complete.
+            listed = [_call(call) for call in calls if isinstance(call, dict)]
+            ids = {call.call_id for call in listed}
+            parts = [p for p in parts if p.kind != "tool_call" or p.call_id not in ids] + listed
     return Message(role, tuple(parts)) if parts else None
 
 

@@ -133,3 +133,45 @@ def test_a_prompt_reads_the_same_whether_or_not_it_extends_the_last(prompts):
     for texts in prompts:
         prompt = json.dumps([said("user", text) for text in texts])
         assert [message.text for message in shared.read_list(prompt, "user")] == texts
+
+
+def test_results_under_other_ids_join_their_calls_by_position():
+    trace = Trace()
+    calls = [said("assistant", asks(f"fc_{name}", name)) for name in ("one", "two")]
+    trace.chat(given=[*calls, said("tool", gets("a", "1")), said("tool", gets("b", "2"))])
+    assert results(trace) == [("one", "1"), ("two", "2")]
+
+
+def test_openllmetrys_langchain_tool_is_taken_out_of_its_callback():
+    given = {"input_str": "{'key': 'k'}", "inputs": {"key": "k"}, "kwargs": {"tool_call_id": "c1"}}
+    made = {
+        "output": {"lc": 1, "kwargs": {"type": "tool", "tool_call_id": "c1", "content": "Rain"}}
+    }
+    trace = Trace()
+    entity = {"input": json.dumps(given), "output": json.dumps(made), "name": "weather"}
+    attributes = {f"traceloop.entity.{key}": value for key, value in entity.items()}
+    trace.span("tool", attributes | {"traceloop.span.kind": "tool"})
+    [entry] = settled(trace).content.evidence
+    assert (entry.tool, entry.arguments, entry.result) == ("weather", '{"key": "k"}', "Rain")
+
+
+def test_logfires_spans_for_the_openai_agents_sdk():
+    trace, scope, template = Trace(), "logfire.openai_agents", "logfire.msg_template"
+    root = trace.span("run", {template: "Agent run: {name!r}", "name": "helper"}, scope=scope)
+    function = {template: "Function: {name}", "name": "weather", "input": "{}", "output": "Rain"}
+    trace.span("function", function, parent=root, scope=scope)
+    reply = {"role": "assistant", "content": [{"type": "output_text", "text": "It rains."}]}
+    exchange = {
+        template: "Responses API",
+        "raw_input": json.dumps([{"role": "user", "content": "Weather?"}]),
+        "response": json.dumps({"instructions": "Be brief.", "output": [reply]}),
+    }
+    trace.chat(more=exchange, parent=root, scope=scope)
+    result = settled(trace)
+    assert (result.agent, results(trace)) == ("helper", [("weather", "Rain")])
+    content = result.content
+    assert (content.instructions, content.question, content.answer) == (
+        "Be brief.",
+        "Weather?",
+        "It rains.",
+    )

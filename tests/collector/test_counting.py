@@ -117,6 +117,13 @@ def test_a_call_reported_only_in_a_log_record_counts():
     assert inputs(trace) == [70, 70]
 
 
+def test_a_logfire_stream_with_no_span_around_it_is_one_call():
+    request, ending = Trace(), Trace()
+    request.chat(None, more={"logfire.span_type": "span"})
+    ending.chat(more={"logfire.span_type": "log"}, at=(1200, 1200))
+    assert (inputs(request), inputs(ending)) == ([], [1000])
+
+
 def test_a_span_sent_again_with_more_in_it_is_one_span():
     trace = Trace()
     first, second = trace.chat(None, made=[said("assistant", "Yes.")]), trace.chat(at=(0, 2000))

@@ -42,7 +42,7 @@ def request_of(file, body):
 def settle_fully(records):
     traces = settle_records(record for record in records if isinstance(record, Record))
     for trace in traces.values():
-        search_text.of_trace(trace).encode()
+        "".join(search_text.of_trace(trace)).encode()
         assert trace.content.fingerprint < 2**64
         for call in trace.calls:
             tokens = call.tokens

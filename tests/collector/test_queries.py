@@ -144,6 +144,12 @@ def test_search_finds_words_as_people_read_them(server, query, found):
     assert bool(server.get("traces", q=query, trace_id=trace.id)["items"]) is found
 
 
+def test_search_reaches_all_of_a_long_result(server):
+    trace = conversation("Aardvark?", "filler " * 300_000 + "zymurgy", "Done.")
+    server.send(trace)
+    assert server.get("traces", q="aardvark zymurgy", trace_id=trace.id)["items"]
+
+
 def test_search_takes_a_trace_id(server):
     trace = conversation("a", "b", "c")
     server.send(trace)

@@ -14,7 +14,9 @@ from jurat_collector.transcript import Transcript
 
 SIGNS = frozenset({"litellm", "litellm.call_id", "metadata.usage_object"})
 
-_MADE_UP_ID = re.compile(r"chatcmpl-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# A UUID, or "litellm:..." in base64.
+_MADE_UP_ID = re.compile(r"chatcmpl-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|resp_bGl0ZWxsbT.*")
+_REQUEST_FIELDS = ("model", "system", "instructions", "messages", "contents", "input")
 # Python's parser needs some hundred bytes for each value.
 _MOST_REPR_VALUES = 200_000
 
@@ -50,7 +52,7 @@ def _read_raw_exchange(attributes: Attributes, step: Step, transcript: Transcrip
     step.tokens = read_usage(usage)
     step.price_tier = read_price_tier({**fields, "usage": usage})
     step.user = label(fields, "user")
-    request = {key: _literal(fields.get(key)) for key in ("system", "messages", "contents")}
+    request = {key: _literal(fields.get(key)) for key in _REQUEST_FIELDS}
     step.inputs = transcript.read(request, "user")
     if "content" in fields:
         reply = {"role": "assistant", "content": _literal(fields["content"])}

@@ -1,11 +1,14 @@
 """OpenLLMetry (Traceloop), including its older attributes with one key for each message field."""
 
+from jurat.message_shapes import result_text
+from jurat.messages import as_text
 from jurat_collector.dialects.values import (
     content_blocks,
     label,
     read_input_and_output,
     unflattened,
 )
+from jurat_collector.json_text import dig, parsed_object
 from jurat_collector.record import Attributes, Record
 from jurat_collector.step import Step, StepKind, Trust
 from jurat_collector.transcript import Transcript
@@ -40,11 +43,23 @@ def read(record: Record, attributes: Attributes, step: Step, transcript: Transcr
             step.tool = step.tool or name
         given, made = (attributes.get(f"traceloop.entity.{side}") for side in ("input", "output"))
         read_input_and_output(step, given, made, transcript)
+        if step.kind == "tool":
+            _unwrap_langchain_tool(step)
     if all(message.role == "system" for message in step.inputs):
         step.inputs += transcript.read(_messages(attributes, "gen_ai.prompt", "user"), "user")
     if not step.outputs:
         completions = _messages(attributes, "gen_ai.completion", "assistant")
         step.outputs = transcript.read(completions, "assistant")
+
+
+def _unwrap_langchain_tool(step: Step) -> None:
+    """Under LangChain it records all of the callback's parameters."""
+    given = parsed_object(step.arguments)
+    if "input_str" in given:
+        step.arguments = as_text(given.get("inputs") or given["input_str"])
+        step.call_id = step.call_id or as_text(dig(given, "kwargs", "tool_call_id"))
+        if (made := parsed_object(step.result).get("output")) is not None:
+            step.result = result_text(dig(made, "kwargs") or made)
 
 
 def _messages(attributes: Attributes, prefix: str, role: str) -> list[object]:

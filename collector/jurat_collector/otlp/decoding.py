@@ -58,7 +58,7 @@ class Decoder:
             self._spend(len(events))
             events = [
                 Event(_text(e.name), e.time_unix_nano, self._attributes(e.attributes))
-                for e in events
+                for e in map(schema.Event.FromString, events)
             ]
         failed = status.code == _ERROR
         return Record(

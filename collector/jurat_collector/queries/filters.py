@@ -1,5 +1,6 @@
 """Which traces a query is about, as SQL with bound parameters."""
 
+import re
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 
@@ -34,7 +35,11 @@ class TraceFilter(BaseModel):
 
     since: datetime | None = Field(None, alias="from", description="Inclusive. UTC if no zone.")
     until: datetime | None = Field(None, alias="to", description="Exclusive.")
-    q: str = Field("", max_length=1000, description='Words and "quoted phrases", all required.')
+    q: str = Field(
+        "",
+        max_length=search_text.MOST_QUERY_CHARACTERS,
+        description='Words and "quoted phrases", all required.',
+    )
     trace_id: list[TraceId] = []
     project: list[str] = []
     agent: list[str] = []
@@ -115,19 +120,18 @@ class Conditions:
         self.add(f"{clause} OR NOT {judged})" if "unjudged" in verdicts else clause)
 
     def _add_search(self, query: str) -> None:
-        terms = search_text.terms(query)
-        words = [word for _, found in terms for word in found]
+        if re.fullmatch("[0-9a-f]{32}", query := query.strip().lower()):
+            self.add(f"trace_id = {self.bind(query, 'String')} OR {self._holds(query, [query])}")
+        else:
+            terms = search_text.terms(query)
+            self.add(" AND ".join(self._holds(*term) for term in terms) or "0")
+
+    def _holds(self, term: str, words: list[str]) -> str:
         tests = [f"hasAllTokens(text, {self.bind(words, 'Array(String)')})"] if words else []
         # The index knows words. Only the text itself can show that they stand together.
-        tests += [
-            f"position(text, {self.bind(term, 'String')}) > 0"
-            for term, found in terms
-            if found != [term]
-        ]
-        texts = f"SELECT trace_id FROM trace_texts WHERE {' AND '.join(tests) or '0'}"
-        is_id = len(query := query.strip().lower()) == 32 and query.isascii()
-        by_id = f" OR trace_id = {self.bind(query, 'String')}" if is_id else ""
-        self.add(f"trace_id IN ({texts}){by_id}")
+        if words != [term]:
+            tests.append(f"position(text, {self.bind(term, 'String')}) > 0")
+        return f"trace_id IN (SELECT trace_id FROM trace_texts WHERE {' AND '.join(tests)})"
 
 
 def nanoseconds(moment: datetime) -> int:

@@ -152,11 +152,13 @@ def _shown_results(calls: list[Call]) -> Iterator[_Shown]:
 
 
 def _request_by_position(messages: Sequence[Message], index: int, position: int) -> Part | None:
-    """Gemini's results may not bear their calls' ids, but they come in the calls' order."""
+    """Some senders' results do not bear their calls' ids, but they come in the calls' order."""
     earlier = sum(part.kind == "tool_result" for part in messages[index].parts[:position])
-    for before in range(index - 1, max(index - 200, -1), -1):
-        parts = messages[before].parts
-        if requests := [part for part in parts if part.kind == "tool_call"]:
-            return requests[earlier] if earlier < len(requests) else None
-        earlier += sum(part.kind == "tool_result" for part in parts)
-    return None
+    requests: list[Part] = []
+    for message in reversed(messages[max(index - 200, 0) : index]):
+        if calls := [part for part in message.parts if part.kind == "tool_call"]:
+            requests = calls + requests
+        elif requests:
+            break
+        earlier += sum(part.kind == "tool_result" for part in message.parts)
+    return requests[earlier] if earlier < len(requests) else None

@@ -1,6 +1,6 @@
 """Writes settled traces to the tables derived from them, and finds what was written before."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -8,8 +8,8 @@ from jurat_collector import search_text
 from jurat_collector.settling.settle import SettledTrace
 from jurat_collector.store.connection import Row, Store, id_list
 
-PREVIEW_CHARACTERS = 200
-
+_PREVIEW_CHARACTERS = 200
+_INSERT_CHARACTERS = 4_000_000
 _CALL_COLUMNS = (
     *("span_id", "start_ns", "duration_ns", "model", "provider", "agent"),
     *("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"),
@@ -47,15 +47,8 @@ def write(store: Store, traces: Sequence[SettledTrace], old_starts: Mapping[str,
         return
     revision = store.next_version()
     # The trace's own row goes last: once it shows, everything else about the trace does.
-    _insert(
-        store,
-        "trace_texts",
-        [
-            {"trace_id": trace.trace_id, "revision": revision, "text": search_text.of_trace(trace)}
-            for trace in traces
-            if trace.outline.nodes and not trace.outline.source.skimmed
-        ],
-    )
+    for texts in _text_rows(traces, revision):
+        _insert(store, "trace_texts", texts)
     scores = [{"trace_id": t.trace_id, **asdict(score)} for t in traces for score in t.scores]
     _insert(store, "scores", scores)
     rows = []
@@ -94,6 +87,21 @@ def _insert(store: Store, table: str, rows: Sequence[Row]) -> None:
         store.insert(table, dict(zip(rows[0], columns, strict=True)))
 
 
+def _text_rows(traces: Sequence[SettledTrace], revision: int) -> Iterator[list[Row]]:
+    """In groups, because indexing can take seventy times the text's size in memory."""
+    rows: list[Row] = []
+    size = 0
+    for trace in traces:
+        if trace.outline.nodes and not trace.outline.source.skimmed:
+            for piece, text in enumerate(search_text.of_trace(trace)):
+                key = {"trace_id": trace.trace_id, "piece": piece, "revision": revision}
+                rows.append(key | {"text": text})
+                if (size := size + len(text)) > _INSERT_CHARACTERS:
+                    yield rows
+                    rows, size = [], 0
+    yield rows
+
+
 def _row(trace: SettledTrace, revision: int) -> Row:
     content = trace.content
     tools = {entry.tool for entry in content.evidence}
@@ -109,7 +117,7 @@ def _row(trace: SettledTrace, revision: int) -> Row:
         # Log records whose spans have not come yet leave a row, so that they are found again.
         "withdrawn": int(not trace.outline.nodes),
         "end_ns": trace.end_ns,
-        "name": trace.name[:PREVIEW_CHARACTERS],
+        "name": trace.name[:_PREVIEW_CHARACTERS],
         "status": trace.status,
         "project": trace.project,
         "agent": trace.agent,
@@ -120,8 +128,8 @@ def _row(trace: SettledTrace, revision: int) -> Row:
         "failed_spans": trace.failed_spans,
         "tools": sorted(tools),
         "skimmed": int(trace.outline.source.skimmed),
-        "question": content.question[:PREVIEW_CHARACTERS],
-        "answer": (content.answer or "")[:PREVIEW_CHARACTERS],
+        "question": content.question[:_PREVIEW_CHARACTERS],
+        "answer": (content.answer or "")[:_PREVIEW_CHARACTERS],
         "fingerprint": content.fingerprint,
         "links": list(trace.outline.links),
         "counted_in": trace.counted_in,

@@ -64,14 +64,16 @@ CREATE TABLE IF NOT EXISTS traces (
 ORDER BY (start_ns, trace_id)
 SETTINGS index_granularity = 1024, {table_settings};
 
+-- A trace's content, folded for search. A long one comes in several pieces.
 CREATE TABLE IF NOT EXISTS trace_texts (
     trace_id FixedString(32) CODEC(ZSTD(1)),
+    piece UInt16,
     revision UInt64,
     text String CODEC(ZSTD(3)),
     INDEX by_word text TYPE text(tokenizer = 'splitByNonAlpha')
 ) ENGINE = ReplacingMergeTree(revision)
-ORDER BY trace_id
-SETTINGS index_granularity = 128, {table_settings};
+ORDER BY (trace_id, piece)
+SETTINGS index_granularity = 128, text_index_max_memory_usage_before_flush = 67108864, {table_settings};
 
 CREATE TABLE IF NOT EXISTS scores (
     trace_id FixedString(32),
