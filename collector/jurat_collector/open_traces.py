@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable
 
 from jurat.prices import PriceList
 from jurat_collector import limits
+from jurat_collector.settling.pairing import Call
 from jurat_collector.settling.settle import Outline, outline, settle, shared_calls
 from jurat_collector.settling.trace_steps import TraceSteps
 from jurat_collector.store import records as record_table
 from jurat_collector.store import traces as trace_table
-from jurat_collector.store.connection import Store
+from jurat_collector.store.connection import Store, is_outage
 
 logger = logging.getLogger(__name__)
 
@@ -63,14 +64,22 @@ class OpenTraces:
         neighbours = self._outlines(self._linked(outlines) - changed)
         context = self._outlines(self._linked(neighbours) - changed - _ids(neighbours))
         shared = shared_calls(outlines + neighbours + context)
-        settled = []
-        for trace in outlines + neighbours:
-            try:
-                settled.append(settle(trace, shared, self.prices))
-            except Exception:
-                logger.exception("Trace %s could not be settled", trace.source.trace_id)
-        trace_table.write(self._store, settled, self._starts)
-        self._starts.update((trace.trace_id, trace.start_ns) for trace in settled)
+        self._store_settled(outlines + neighbours, shared)
+
+    def _store_settled(self, traces: list[Outline], shared: dict[Call, Call]) -> None:
+        try:
+            settled = [settle(trace, shared, self.prices) for trace in traces]
+            trace_table.write(self._store, settled, self._starts)
+            self._starts.update((trace.trace_id, trace.start_ns) for trace in settled)
+        except Exception as error:
+            if is_outage(error):
+                raise
+            # A trace that trips a fault of ours must not hold up all the others.
+            if len(traces) == 1:
+                logger.exception("Trace %s could not be settled", traces[0].source.trace_id)
+                return
+            for half in (traces[::2], traces[1::2]):
+                self._store_settled(half, shared)
 
     def _outlines(self, trace_ids: Collection[str]) -> list[Outline]:
         self._load(trace_ids)

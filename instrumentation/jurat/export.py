@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-import requests
-from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace import Event, ReadableSpan
 from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 from opentelemetry.trace import Status
@@ -33,6 +31,10 @@ class Exporter(SpanExporter):
         self._capture_content = True
 
     def point_at(self, endpoint: str, project: str | None, capture_content: bool) -> None:
+        # These take most of the time that importing Jurat would, and only `configure` needs them.
+        import requests
+        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+
         session = requests.Session()
         # A proxy from the environment would carry spans meant for this machine off it.
         session.trust_env = urlsplit(endpoint).hostname not in ("127.0.0.1", "localhost", "::1")

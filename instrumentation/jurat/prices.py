@@ -30,6 +30,7 @@ _PROVIDERS = {
 }
 # Clients that are commonly pointed at other vendors' models.
 _WIRE_FORMATS = frozenset({"", "openai", "anthropic", "litellm", "langchain"})
+_ONE_SELLER = re.compile(r"claude|gemini|grok|gpt-\d|\bo\d")
 _FREE = Decimal(0)
 
 
@@ -157,9 +158,11 @@ def _lookups(model: str, provider: str, host: str) -> Iterator[tuple[str, str | 
     if seller:
         yield model, seller, None
     prefix, _, rest = model.partition("/")
-    if rest and (seller in _WIRE_FORMATS or seller == _seller(prefix)):
+    # An open model behind another vendor's client costs whatever its host charges.
+    may_guess = not seller or (seller in _WIRE_FORMATS and _ONE_SELLER.search(model))
+    if rest and (may_guess or seller == _seller(prefix)):
         yield rest, _seller(prefix), None
-    elif seller in _WIRE_FORMATS:
+    elif may_guess:
         yield model, None, None
 
 

@@ -72,4 +72,5 @@ def _blocks(answer: str) -> Iterator[tuple[bool, str]]:
 
 def _plain(inline: Token) -> str:
     breaks = ("softbreak", "hardbreak")
-    return "".join(" " if t.type in breaks else t.content for t in inline.children or ())
+    text = "".join(" " if t.type in breaks else t.content for t in inline.children or ())
+    return " ".join(text.split())

@@ -1,5 +1,6 @@
 """The `jurat` command. It is installed with the light package too, which cannot run it."""
 
+import io
 import logging
 import sys
 from importlib.util import find_spec
@@ -15,6 +16,9 @@ def main() -> None:
         sys.exit(2)
     from jurat_server.cli.commands import app
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # An answer must be shown even where the terminal lacks some of its characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(message)s")
     for part in ("jurat_server", "jurat_judge"):
         logging.getLogger(part).setLevel(logging.INFO)

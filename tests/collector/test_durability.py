@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from jurat.errors import UsageError
-from jurat_collector import limits
+from jurat_collector import limits, search_text
 from jurat_collector.backlog import Backlog
 from jurat_collector.store.connection import Store
 from jurat_collector.store.schema import MIGRATIONS, migrate
@@ -77,6 +77,19 @@ def test_spans_acknowledged_while_settling_fails_are_settled_later(inside, caplo
     inside.collector.store.command("ATTACH TABLE trace_texts")
     eventually(lambda: inside.usage(trace)["model_calls"] == 2)
     assert inside.collector.intake.backlog.size == 0
+
+
+def test_a_trace_that_cannot_be_settled_holds_up_no_other(inside, monkeypatch):
+    bad, *good = (a_run() for _ in range(4))
+    of_trace = search_text.of_trace
+    monkeypatch.setattr(
+        search_text, "of_trace", lambda t: ["\ud800"] if t.trace_id == bad.id else of_trace(t)
+    )
+    inside.post(b"".join(trace.body() for trace in (bad, *good)))
+    assert (inside.usage(*good)["traces"], inside.usage(bad)["traces"]) == (3, 0)
+    monkeypatch.setattr(search_text, "of_trace", of_trace)
+    inside.http.post("/api/v1/rebuild")
+    assert inside.usage(bad)["spans"] == 4
 
 
 def test_a_full_backlog_is_503_until_there_is_room(inside, monkeypatch):

@@ -75,7 +75,13 @@ def test_model_ids_as_senders_write_them(model, provider, price):
 
 @pytest.mark.parametrize(
     ("model", "provider"),
-    [("home-made", ""), ("", ""), ("mistral-small", "ollama"), ("whisper-1", "openai")],
+    [
+        ("home-made", ""),
+        ("", ""),
+        ("mistral-small", "ollama"),
+        ("mistral-small", "openai"),
+        ("whisper-1", "openai"),
+    ],
 )
 def test_unknown_is_unpriced(model, provider):
     assert PRICES.cost(model, MILLION_IN, NOON_NS, provider=provider) is None

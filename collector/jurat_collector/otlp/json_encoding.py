@@ -28,7 +28,7 @@ _LAYOUTS: dict[Signal, tuple[str, str, str, Any]] = {
 _ID_SIZES = {"trace_id": 16, "span_id": 8, "parent_span_id": 8}
 # A level of an attribute's value takes up to three messages.
 _MOST_DEPTH = 3 * limits.NESTING + 4
-_FLAWS = (ValueError, TypeError, AttributeError, OverflowError, KeyError)
+_FLAWS = (ValueError, TypeError, AttributeError, OverflowError, KeyError, RecursionError)
 
 _Convert = Callable[[Any], Any]
 

@@ -149,7 +149,9 @@ def _same_call(one: Call, other: Call) -> bool:
             and all(_could_repeat(mine, theirs) for mine, theirs in shared)
         )
     # With no id, equal counts are the same call only if two different libraries saw them.
-    return not shared and overlap and apart <= _COUNTS_SLACK_NS and same_model(a, b)
+    together = overlap and apart <= _COUNTS_SLACK_NS
+    one_app = a.trace_id == b.trace_id or a.sender == b.sender
+    return not shared and together and one_app and same_model(a, b)
 
 
 def _could_repeat(one: Step, other: Step) -> bool:

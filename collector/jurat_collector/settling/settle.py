@@ -112,9 +112,10 @@ def settle(trace: Outline, shared: dict[Call, Call], prices: PriceList) -> Settl
     """`shared` comes from `shared_calls`, given this trace and all that share a link with it."""
     trace_id = trace.source.trace_id
     # Outermost first: they speak for the trace.
-    steps = [node.step for node in sorted(trace.nodes, key=lambda node: node.depth)]
+    by_depth = sorted(trace.nodes, key=lambda node: node.depth)
+    steps = [node.step for node in by_depth]
     roots = [node.step for node in trace.nodes if node.parent is None and _is_root(node.step)]
-    lead = next((step for step in steps if step.agent), None)
+    lead = next((node.step for node in by_depth if node.step.agent and not node.in_tool), None)
     senders = list({id(step.sender): step.sender for step in steps}.values())
     agent = lead.agent if lead else next((s.service for s in senders if s.service), "")
     counted = [shared.get(call, call) for call in trace.calls] if shared else trace.calls
@@ -145,7 +146,7 @@ def _is_root(step: Step) -> bool:
 def _version(steps: list[Step], lead: Step | None) -> str:
     """A sub-agent's version is not the trace's."""
     for step in steps:
-        if step.version and (lead is None or step.agent in ("", lead.agent)):
+        if step.version and step.agent in ("", lead.agent if lead else ""):
             return step.version
     versions = (step.sender.version for step in ([lead] if lead else []) + steps)
     return next(filter(None, versions), "")

@@ -11,6 +11,7 @@ from typing import Any
 
 import clickhouse_connect
 from clickhouse_connect.driver import Client
+from clickhouse_connect.driver.exceptions import DatabaseError, DataError
 
 Row = dict[str, Any]
 Parameters = Mapping[str, Any]
@@ -25,6 +26,13 @@ _SETTINGS = {
 _FORMATS = {"FixedString": "string"}
 
 
+def is_outage(error: Exception) -> bool:
+    """As opposed to a value that the client could not encode, which no retry would mend."""
+    return isinstance(error, DatabaseError | OSError | MemoryError) and not isinstance(
+        error, DataError
+    )
+
+
 def id_list(trace_ids: Iterable[str]) -> str:
     """Ids as SQL. Binding thousands as a parameter takes longer than the query does."""
     return "('" + "','".join([bytes.fromhex(trace_id).hex() for trace_id in trace_ids]) + "')"
@@ -36,7 +44,7 @@ class Store:
     def __init__(self, directory: Path) -> None:
         self._path = directory / "clickhouse"
         # Each insert passes through a temporary file, which a crash would leave behind.
-        scratch = directory / "tmp"
+        scratch = directory / "clickhouse-inserts"
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(parents=True)
         self._outer_tempdir, tempfile.tempdir = tempfile.tempdir, str(scratch)

@@ -10,6 +10,7 @@ import onnxruntime
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
+from jurat.errors import UnavailableError
 from jurat_judge.local import deberta, download
 
 _MOST_TOKENS = 512
@@ -29,7 +30,14 @@ class EntailmentModel:
 
     @cached_property
     def _loaded(self) -> "_Loaded":
-        return _Loaded(download.model_folder(), self._threads)
+        folder = download.model_folder()
+        try:
+            return _Loaded(folder, self._threads)
+        except Exception as error:
+            raise UnavailableError(
+                f"The judge's model in {folder} cannot be loaded ({type(error).__name__}):"
+                " delete its files and fetch them again."
+            ) from error
 
 
 class _Loaded:

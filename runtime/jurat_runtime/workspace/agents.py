@@ -134,6 +134,8 @@ def _read(path: Path, workspace: Path) -> Agent:
     ]
     notes += [f"{rule}: rules are not applied." for rule in _markdown_in(home / "rules")]
     context = read_text(home / "AGENTS.md").strip() if (home / "AGENTS.md").is_file() else ""
+    if "{secrets:" in document.body + context:
+        notes.append(f"{path}: `{{secrets:NAME}}` is not filled in, and is sent as it stands.")
     return Agent(
         name=keys.name or path.stem,
         path=path,

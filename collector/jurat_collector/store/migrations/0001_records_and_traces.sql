@@ -69,7 +69,7 @@ CREATE TABLE IF NOT EXISTS trace_texts (
     trace_id FixedString(32) CODEC(ZSTD(1)),
     piece UInt16,
     revision UInt64,
-    text String CODEC(ZSTD(3)),
+    text String CODEC(ZSTD(7)),
     INDEX by_word text TYPE text(tokenizer = 'splitByNonAlpha')
 ) ENGINE = ReplacingMergeTree(revision)
 ORDER BY (trace_id, piece)
