@@ -18,7 +18,7 @@ import load
 import psutil
 
 JURAT = str(Path(sys.executable).with_name("jurat"))
-GIVE_UP_SECONDS = 900
+GIVE_UP_SECONDS = 180
 
 
 class Server:

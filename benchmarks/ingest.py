@@ -48,7 +48,7 @@ def measure_mlflow(
     program: str, spans: int, size: int, clients: int, seed: int
 ) -> dict[str, float]:
     """It is timed until it holds every span, and its first, slow requests are not timed."""
-    warm_up, warmed = load.build(WARM_UP_SPANS, -seed, time.time_ns(), size)
+    warm_up, warmed = load.build(WARM_UP_SPANS, seed + 1_000_000, time.time_ns(), size)
     bodies, truth = load.build(spans, seed, time.time_ns(), size)
 
     def command(port: int, folder: Path) -> list[object]:

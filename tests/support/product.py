@@ -12,7 +12,7 @@ from pathlib import Path
 
 import httpx
 
-JURAT = str(Path(sys.executable).with_name("jurat"))
+JURAT = os.environ.get("TESTED_JURAT") or str(Path(sys.executable).with_name("jurat"))
 DATA = Path(__file__).parent.parent / "data"
 PROTOBUF = {"Content-Type": "application/x-protobuf"}
 JSON = {"Content-Type": "application/json"}

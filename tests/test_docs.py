@@ -1,0 +1,43 @@
+"""The manual's examples work."""
+
+import re
+import subprocess
+import sys
+from decimal import Decimal
+from pathlib import Path
+
+from jurat.usage import Tokens
+from jurat_runtime.tools.toolbox import Toolbox
+from jurat_runtime.workspace.agents import load_agent
+from jurat_runtime.workspace.prices import load_prices
+from tests.support.product import eventually, write
+from tests.support.spans import NOON_NS
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+
+
+def test_the_tracing_examples_send_traces(server, monkeypatch):
+    monkeypatch.setenv("JURAT_ENDPOINT", server.url)
+    monkeypatch.setenv("JURAT_PROJECT", "manual")
+    code = "".join(examples("sending-traces.md", "python"))
+    subprocess.run([sys.executable, "-c", code], check=True)
+    eventually(lambda: server.get("usage", project="manual")["total"]["spans"] == 4)
+    traces = server.get("traces", project="manual")["items"]
+    assert [trace["answer"] for trace in traces] == ["Good morning.", "It is packed."]
+    assert traces[0]["usage"]["cost_usd"] == 0.0000525
+
+
+def test_the_agent_and_price_files_load(tmp_path):
+    files = {
+        ".agents/agents/support.md": examples("agents.md", "markdown")[0],
+        ".agents/prices.yaml": examples("costs.md", "yaml")[0],
+        "shop_tools.py": examples("agents.md", "python")[0],
+    }
+    agent = load_agent(write(tmp_path, files), "support")
+    assert list(Toolbox(agent, tmp_path, tmp_path / "data").tools) == ["read_file", "grep", "get_order"]
+    cost = load_prices(tmp_path).cost("acme-large-2", Tokens(10**6, 0), NOON_NS, provider="acme")
+    assert cost == Decimal("1.25")
