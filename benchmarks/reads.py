@@ -86,9 +86,9 @@ def command_times(server: Server) -> dict[str, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", nargs="*", type=int, default=[2_000, 200_000, 2_000_000])
+    parser.add_argument("sizes", nargs="*", type=int, default=[2_000, 100_000, 2_000_000])
     parser.add_argument("--seed", type=int, default=202)
-    parser.add_argument("--commands-up-to", type=int, default=200_000)
+    parser.add_argument("--commands-up-to", type=int, default=100_000)
     options = parser.parse_args()
     with serving(jurat_command(), "/healthz") as server:
         for size in options.sizes:

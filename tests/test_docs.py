@@ -38,6 +38,10 @@ def test_the_agent_and_price_files_load(tmp_path):
         "shop_tools.py": examples("agents.md", "python")[0],
     }
     agent = load_agent(write(tmp_path, files), "support")
-    assert list(Toolbox(agent, tmp_path, tmp_path / "data").tools) == ["read_file", "grep", "get_order"]
+    assert list(Toolbox(agent, tmp_path, tmp_path / "data").tools) == [
+        "read_file",
+        "grep",
+        "get_order",
+    ]
     cost = load_prices(tmp_path).cost("acme-large-2", Tokens(10**6, 0), NOON_NS, provider="acme")
     assert cost == Decimal("1.25")

@@ -3,7 +3,7 @@
 from jurat import attributes as names
 from jurat.messages import as_text
 from jurat.usage import counted
-from jurat_collector.dialects.values import documents_text, first, label, tool_result
+from jurat_collector.dialects.values import as_label, documents_text, first, label, tool_result
 from jurat_collector.json_text import parsed
 from jurat_collector.record import Attributes, Record
 from jurat_collector.step import Step, StepKind, Trust
@@ -30,25 +30,37 @@ _WRITE = (
     _U + "cache_write_input_tokens",
 )
 _REASONING = names.REASONING_TOKENS, _U + "reasoning_tokens"
-_TIERS = (
-    names.PRICE_TIER,
-    "anthropic.response.service_tier",
-    "openai.response.service_tier",
-    "gen_ai.openai.response.service_tier",
-)
+# Each of a step's labels, and the attributes that may hold it, best first.
+_LABELS = {
+    "agent": [names.AGENT_NAME],
+    "version": [names.AGENT_VERSION],
+    "session": ["session.id", names.SESSION],
+    "user": [names.USER, "enduser.id"],
+    "tool": [names.TOOL_NAME],
+    "call_id": [names.TOOL_CALL_ID],
+    "request_model": [names.REQUEST_MODEL],
+    "response_model": [names.RESPONSE_MODEL],
+    "response_id": [names.RESPONSE_ID],
+    "provider": [names.PROVIDER, "gen_ai.system"],
+    "host": ["server.address"],
+    "price_tier": [
+        names.PRICE_TIER,
+        "anthropic.response.service_tier",
+        "openai.response.service_tier",
+        "gen_ai.openai.response.service_tier",
+    ],
+}
+_LABEL_KEYS = [(key, field) for field, keys in _LABELS.items() for key in reversed(keys)]
 
 
 def read(record: Record, attributes: Attributes, step: Step, transcript: Transcript) -> None:
     operation = label(attributes, names.OPERATION)
     step.kind = _KINDS.get(operation, "other")
-    step.agent = label(attributes, names.AGENT_NAME)
-    step.version = label(attributes, names.AGENT_VERSION)
-    step.session = label(attributes, "session.id", names.SESSION)
-    step.user = label(attributes, names.USER, "enduser.id")
-    if step.kind == "tool" or (not operation and names.TOOL_NAME in attributes):
+    for key, field in _LABEL_KEYS:
+        if key in attributes and (found := as_label(attributes[key])):
+            setattr(step, field, found)
+    if step.kind == "tool" or (step.tool and not operation):
         step.kind = "tool"
-        step.tool = label(attributes, names.TOOL_NAME)
-        step.call_id = label(attributes, names.TOOL_CALL_ID)
         step.arguments = as_text(attributes.get(names.TOOL_ARGUMENTS))
         step.result = tool_result(attributes.get(names.TOOL_RESULT))
     elif step.kind == "retrieval":
@@ -56,7 +68,7 @@ def read(record: Record, attributes: Attributes, step: Step, transcript: Transcr
         step.result = documents_text(parsed(attributes.get("gen_ai.retrieval.documents")))
     # Fetching a stored response repeats its usage, and is not billed.
     elif operation != "fetch_response":
-        _read_call(attributes, step)
+        _read_usage(attributes, step)
         step.is_embedding = operation == "embeddings"
         if not operation and step.tokens.reported and (step.request_model or step.response_model):
             step.kind = "model"
@@ -67,14 +79,8 @@ def read(record: Record, attributes: Attributes, step: Step, transcript: Transcr
         step.trust = Trust.CLIENT
 
 
-def _read_call(attributes: Attributes, step: Step) -> None:
+def _read_usage(attributes: Attributes, step: Step) -> None:
     get = attributes.get
-    step.request_model = label(attributes, names.REQUEST_MODEL)
-    step.response_model = label(attributes, names.RESPONSE_MODEL)
-    step.response_id = label(attributes, names.RESPONSE_ID)
-    step.provider = label(attributes, names.PROVIDER, "gen_ai.system")
-    step.host = label(attributes, "server.address")
-    step.price_tier = label(attributes, *_TIERS)
     step.reached_provider = "http.response.status_code" in attributes
     prompt, completion = first(attributes, *_INPUT), first(attributes, *_OUTPUT)
     if prompt is not None or completion is not None:

@@ -25,11 +25,16 @@ def first(attributes: Attributes, *keys: str) -> Any:
     return None
 
 
+def as_label(value: object) -> str:
+    """A name or an id, of bounded length."""
+    return "" if value is None else str(value)[:_LABEL_CHARACTERS]
+
+
 def label(attributes: Attributes, *keys: str) -> str:
-    """The first of these that is set, as a name or id of bounded length."""
+    """The first of these that is set."""
     for key in keys:
-        if key in attributes and (value := attributes[key]) is not None and value != "":
-            return (value if type(value) is str else str(value))[:_LABEL_CHARACTERS]
+        if key in attributes and (found := as_label(attributes[key])):
+            return found
     return ""
 
 

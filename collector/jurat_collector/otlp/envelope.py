@@ -29,7 +29,7 @@ class _Splitter:
         found, rest, at, size = [], [], 0, len(data)
         while at < size:
             began = at
-            tag, at = _read_varint(data, at)
+            tag, at = (data[at], at + 1) if data[at] < 128 else _read_varint(data, at)
             wire_type = tag & 7
             if tag < 8 or not (wire_type in (_VARINT, _DELIMITED) or wire_type in _FIXED_WIDTHS):
                 raise RefusalError("the body is not OTLP protobuf")

@@ -15,8 +15,9 @@ _TABLE_SETTINGS = ", ".join(
         "min_rows_to_fsync_after_merge = 1",
         # A compact part needs a tenth of the syncs of a wide one.
         "min_bytes_for_wide_part = 268435456",
-        # Each merge compresses everything again, so small parts wait until there are many.
-        "merge_selector_small_parts_min_count = 32",
+        # Each merge compresses everything again, so small parts wait a little for company.
+        "merge_selector_small_parts_min_count = 100",
+        "merge_selector_small_parts_max_age = 8",
         "auto_statistics_types = ''",
         # A merged part is synced, so its sources need not wait minutes for removal.
         "old_parts_lifetime = 1",
