@@ -33,9 +33,9 @@ def model_folder() -> Path:
     try:
         paths = [hub.hf_hub_download(REPOSITORY, n, revision=REVISION, token=False) for n in _FILES]
     except Exception as error:
-        cause = error.strerror if isinstance(error, OSError) else None
+        cause = getattr(error, "strerror", None) or "the hub is out of reach"
         raise UnavailableError(
-            f"The judge's model could not be downloaded ({cause or type(error).__name__}):"
+            f"The judge's model could not be downloaded ({cause}):"
             " allow access to huggingface.co, set JURAT_JUDGE_MODEL to a folder that holds"
             f" {REPOSITORY}, or serve with --judge off."
         ) from error

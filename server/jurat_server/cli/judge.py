@@ -12,17 +12,21 @@ from jurat_server.cli import output
 from jurat_server.client import connect
 from jurat_server.settings import Places
 
+_ROWS_A_REPORT = 100
+
 
 def judge_file(file: Path, as_json: bool) -> None:
     judge, unreadable = Judge(), False
-    with output.progress() as progress:
-        for row in progress.track(read_rows(file), description="Judging"):
-            if row.problem:
-                output.tell(row.problem)
-                unreadable = True
-                _show(row.id, Judgement("unscored", judge.name, reason=row.problem), as_json)
-            else:
-                _show(row.id, judge.check(row.answer, row.evidence), as_json)
+    # No progress bar: it would overwrite that of the model's download.
+    for number, row in enumerate(read_rows(file), 1):
+        if row.problem:
+            output.tell(row.problem)
+            unreadable = True
+            _show(row.id, Judgement("unscored", judge.name, reason=row.problem), as_json)
+        else:
+            _show(row.id, judge.check(row.answer, row.evidence), as_json)
+        if as_json and number % _ROWS_A_REPORT == 0:
+            output.tell(f"Judged {number:,} rows.")
     if unreadable:
         sys.exit(UsageError.exit_code)
 

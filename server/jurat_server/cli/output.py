@@ -27,6 +27,5 @@ def progress() -> Progress:
         TimeRemainingColumn(),
         console=Console(stderr=True),
         transient=True,
-        redirect_stdout=sys.stdout.isatty(),
         disable=not sys.stderr.isatty(),
     )
