@@ -25,8 +25,9 @@ logger = logging.getLogger(__name__)
 _SMALL_BODY_BYTES = 64 * 1024
 # A decoded record takes this much memory however few bytes it came in.
 _RECORD_OVERHEAD_BYTES = 1024
-# How many large requests are ahead of a new one when senders are outrunning us.
-_SATURATED_FROM = 3
+# With this much waiting to be decoded, senders are outrunning us.
+_SATURATED_FROM_BYTES = 4 * limits.MIB
+_USUAL_COMPRESSION = 5
 
 
 @dataclass
@@ -85,14 +86,15 @@ class Intake:
         self._writer.join()
 
     async def _read_in_turn(self, request: ExportRequest, claim: Claim) -> _Arrival:
-        if self._in_line >= _SATURATED_FROM:
+        if self._in_line >= _SATURATED_FROM_BYTES:
             self.backlog.note_saturation()
-        self._in_line += 1
+        size = len(request.body) * (_USUAL_COMPRESSION if request.compression else 1)
+        self._in_line += size
         reading = asyncio.wrap_future(self._decoder.submit(self._read, request, claim))
         try:
             return await reading
         finally:
-            self._in_line -= 1
+            self._in_line -= size
 
     def _read(self, request: ExportRequest, claim: Claim) -> _Arrival:
         # Each record is read as soon as it is decoded, while it is still in the processor's cache.

@@ -25,6 +25,7 @@ _ROUND_BYTES = limits.BACKLOG_BYTES // 4
 _CHORE_SECONDS = 0.1
 _MARK_SECONDS = 2.0
 _RETRY_SECONDS = 2.0
+_READ_ANYWAY_SECONDS = 10.0
 _PAGE_TRACES = 400
 _NEWEST_TRACES = 100
 
@@ -55,6 +56,7 @@ class Settler:
         # Whether skimmed traces may be left, and how far the reading of them has come.
         self._skimmed = trace_table.count_skimmed(store) > 0
         self._read_up_to: str | None = None
+        self._read_at = time.monotonic()
         # Batches must sort after all earlier ones, even if the clock was put back.
         store.next_version(after=self._submitted)
         self._thread = threading.Thread(target=self._run, name="jurat-settle", daemon=True)
@@ -142,7 +144,9 @@ class Settler:
         return self._closing or self._hurried or self._pending_size >= _ROUND_BYTES
 
     def _may_read_skimmed(self) -> bool:
-        return self._skimmed and not (self._backlog.saturated or self._is_urgent())
+        # However long a burst lasts, the newest traces are read now and then.
+        overdue = time.monotonic() > self._read_at + _READ_ANYWAY_SECONDS
+        return self._skimmed and (overdue or not (self._backlog.saturated or self._is_urgent()))
 
     def _settle(self, traces: list[TraceSteps], batch: int) -> None:
         with self._working:
@@ -153,6 +157,7 @@ class Settler:
                     pass
                 self._behind = False
             elif self._traces.settle(traces):
+                self._read_at = self._read_at if self._skimmed else time.monotonic()
                 self._skimmed, self._read_up_to = True, None
         with self._changed:
             self._settled = batch
@@ -174,7 +179,7 @@ class Settler:
             page = trace_table.skimmed(self._store, after_id=self._read_up_to, limit=limit)
             self._traces.settle(stored_ids=page)
         with self._changed:
-            self._skimmed = len(page) == limit
+            self._skimmed, self._read_at = len(page) == limit, time.monotonic()
             self._read_up_to = page[-1] if page and not first else ""
             self._changed.notify_all()
         self.on_settled()

@@ -43,7 +43,7 @@ def create_dashboard(api_url: str, banner: str = "") -> st.App:
 def _page(api: Api, banner: str) -> None:
     st.set_page_config(page_title="Jurat", page_icon=_ICON, layout="wide")
     pages = [
-        st.Page(partial(traces.render, api), title="Traces", url_path="traces", default=True),
+        st.Page(partial(traces.render, api), title="Traces", default=True),
         st.Page(partial(costs.render, api), title="Costs", url_path="costs"),
         st.Page(partial(trace.render, api), title="Trace", url_path="trace", visibility="hidden"),
     ]

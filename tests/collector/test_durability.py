@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from jurat.errors import UsageError
-from jurat_collector import limits, search_text
+from jurat_collector import limits, search_text, settler
 from jurat_collector.backlog import Backlog
 from jurat_collector.store.connection import Store
 from jurat_collector.store.schema import MIGRATIONS, migrate
@@ -105,6 +105,7 @@ def test_a_burst_is_counted_at_once_and_read_afterwards(inside, monkeypatch):
     traces = [a_run("zeppelin") for _ in range(520)]
     with monkeypatch.context() as burst:
         burst.setattr(Backlog, "saturated", True)
+        burst.setattr(settler, "_READ_ANYWAY_SECONDS", 3600)
         inside.post(b"".join(trace.body() for trace in traces))
         assert inside.usage(traces[0])["cost_usd"] == 0.0059
         page = inside.get("traces", limit=1)
@@ -114,6 +115,13 @@ def test_a_burst_is_counted_at_once_and_read_afterwards(inside, monkeypatch):
     assert (page["unread_traces"], len(page["items"])) == (0, 520)
     assert {item["answer"] for item in page["items"]} == {"It is in Leeds."}
     assert inside.get("usage")["total"]["model_calls"] == 1040
+
+
+def test_the_newest_traces_are_read_even_if_a_burst_never_ends(inside, monkeypatch):
+    monkeypatch.setattr(Backlog, "saturated", True)
+    monkeypatch.setattr(settler, "_READ_ANYWAY_SECONDS", 0.2)
+    inside.send(a_run())
+    eventually(lambda: inside.get("traces")["items"][0]["answer"] == "It is in Leeds.")
 
 
 def test_migrations_run_once_in_order_and_newer_data_is_refused(tmp_path):

@@ -107,7 +107,7 @@ def _groups(calls: list[Call], *, across_traces: bool) -> list[list[Call]]:
         step = call.step
         marks: list[Hashable] = [step.response_id] if step.response_id else []
         if step.tokens.reported or step.failed:
-            marks.append(step.tokens[:2])
+            marks.append((step.tokens.input or 0, step.tokens.output or 0))
         fitting = (
             group
             for mark in marks
