@@ -10,7 +10,7 @@ from pathlib import Path
 
 from jurat.evidence import Evidence
 
-FOLDER = Path(__file__).parent / "scenes"
+FOLDER = Path(__file__).parent / "written"
 
 CONTRADICTING = frozenset(
     {"number", "date", "entity", "record", "negation", "total", "comparison", "relation"}
