@@ -11,6 +11,8 @@ from pathlib import Path
 from jurat.evidence import Evidence
 
 FOLDER = Path(__file__).parent / "written"
+# Its folders, in the order of training.
+ROUNDS = ("first", "second")
 
 CONTRADICTING = frozenset(
     {"number", "date", "entity", "record", "negation", "total", "comparison", "relation"}
