@@ -1,12 +1,15 @@
 """Calls Claude through the anthropic SDK, with one span a call. Needs the `server` extra."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import anthropic
 from anthropic.types import Message
 
-from jurat.errors import UsageError
+from jurat.errors import JuratError, UnavailableError, UsageError
 from jurat.recording import ModelCall, Recorder
+
+Client = TypeVar("Client", anthropic.Anthropic, anthropic.AsyncAnthropic)
 
 
 def connect(
@@ -14,11 +17,19 @@ def connect(
 ) -> anthropic.AsyncAnthropic:
     """`direct` passes by any proxy in the environment, as a server on this machine needs."""
     http = anthropic.DefaultAsyncHttpxClient(trust_env=False) if direct else None
+    return _connected(
+        anthropic.AsyncAnthropic, base_url=base_url, api_key=api_key, http_client=http
+    )
+
+
+def connect_blocking() -> anthropic.Anthropic:
+    return _connected(anthropic.Anthropic)
+
+
+def _connected(kind: Callable[..., Client], **options: Any) -> Client:
     try:
         # The SDK's own span would repeat ours, and it leaves out the tool definitions.
-        client = anthropic.AsyncAnthropic(
-            base_url=base_url, api_key=api_key, http_client=http, open_telemetry=False
-        )
+        client = kind(**options, open_telemetry=False)
     except anthropic.CredentialsError as error:
         raise UsageError(f"No usable credentials: set ANTHROPIC_API_KEY. {error}") from None
     if not (client.api_key or client.auth_token or client.credentials):
@@ -26,6 +37,25 @@ def connect(
             "No API key: set ANTHROPIC_API_KEY, or try `jurat demo`, which needs none."
         )
     return client
+
+
+def explained(error: Exception, model: str, named_by: str) -> JuratError:
+    """`named_by` is the setting that chose the model."""
+    if isinstance(error, anthropic.AuthenticationError | anthropic.PermissionDeniedError):
+        return UsageError("The API refused the key: check ANTHROPIC_API_KEY.")
+    if isinstance(error, anthropic.NotFoundError):
+        return UsageError(f"The API has no model {model}: change {named_by}.")
+    if not isinstance(error, anthropic.APIStatusError):
+        return UnavailableError(
+            f"The API could not be reached, or broke off ({type(error).__name__}):"
+            " check the network and ANTHROPIC_BASE_URL."
+        )
+    details = error.body.get("error") if isinstance(error.body, dict) else None
+    said = " ".join(str(details.get("message") if isinstance(details, dict) else error).split())
+    # An error in the middle of a stream comes with status 200.
+    if error.status_code in (400, 413, 422):
+        return JuratError(f"The API refused the request: {said[:300]}")
+    return UnavailableError(f"The API is not available ({said[:300]}): try again later.")
 
 
 class Claude:

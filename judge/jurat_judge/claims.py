@@ -1,7 +1,11 @@
-"""Finds the statements of fact in an answer written in markdown."""
+"""Cuts an answer written in markdown into the statements that a backend looks at.
+
+Only what plainly states nothing is left out here. Telling advice from a claim takes a model.
+"""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import sentencex
 from markdown_it import MarkdownIt
@@ -11,62 +15,93 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 _GREETING = re.compile(
     r"(hi|hello|hey|sure|certainly|of course|okay|ok|great|thanks|thank you|sorry"
-    r"|good (morning|afternoon|evening|news)|you're welcome|hope (this|that) helps)( \w+)?\W*",
+    r"|good (morning|afternoon|evening|news)|you're welcome|(i )?hope (this|that) helps)"
+    r"( \w+)?\W*",
     re.IGNORECASE,
 )
-_OFFER_OR_ADVICE = re.compile(
-    r"(let me|would you|do you want|shall i|feel free|please|if you('d| would)? (like|want|need)"
-    r"|i('d| would| can) (be (happy|glad)|help)|i('m| am) (happy|glad|here) to|happy to|i hope"
-    r"|(i|we)('d| would)? (recommend|suggest)|you (may|might) want|consider|thanks? (you )?for)\b",
+_OFFER = re.compile(
+    r"((please )?(let me know|feel free)|(i'm |i am |i'd be )?(happy|glad) to help)\b\D*",
     re.IGNORECASE,
 )
+_REFERS_BACK = re.compile(
+    r"\b(it|its|they|their|them|he|his|him|she|her|these|those|both|neither|each|former|latter)\b"
+    r"|^(this|that|the other|\w+ of the)\b",
+    re.IGNORECASE,
+)
+_SHORT_WORDS = 5
+_LEAD_IN_WORDS = 14
 
 
-def find_claims(answer: str) -> list[str]:
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    # The earlier words that it leans on: its list's lead-in, or the sentence before a pronoun.
+    context: str = ""
+    is_code: bool = False
+
+
+def find_statements(answer: str) -> list[Statement]:
     """In order, each once."""
-    sentences = (
-        sentence.strip()
-        for block in _blocks(answer)
-        for sentence in ([block[1]] if block[0] else sentencex.segment("en", block[1]))
-    )
-    return list(dict.fromkeys(filter(_states_something, sentences)))
+    found: list[Statement] = []
+    previous = ""
+    for block, is_row in _blocks(answer):
+        whole = block.is_code or is_row
+        for number, sentence in enumerate([block.text] if whole else _sentences(block.text)):
+            context = "" if number else block.context
+            if not context and not whole and _leans_on_earlier_text(sentence):
+                context = previous
+            if _may_state_something(sentence):
+                found.append(Statement(sentence, context, block.is_code))
+                previous = "" if block.is_code else sentence
+    return list(dict.fromkeys(found))
 
 
-def _states_something(sentence: str) -> bool:
+def _sentences(text: str) -> list[str]:
+    return [sentence.strip() for sentence in sentencex.segment("en", text)]
+
+
+def _leans_on_earlier_text(sentence: str) -> bool:
+    words = sentence.split()
+    return len(words) <= _SHORT_WORDS or bool(_REFERS_BACK.search(" ".join(words[:8])))
+
+
+def _may_state_something(sentence: str) -> bool:
     plain = sentence.replace("\u2019", "'")
+    is_lead_in = plain.endswith(":") and len(plain.split()) <= _LEAD_IN_WORDS
     return not (
         not any(character.isalnum() for character in plain)
         or plain.endswith("?")
-        # A lead-in such as "Here is what I found:" states nothing, unless it gives a figure.
-        or (plain.endswith(":") and not any(character.isdigit() for character in plain))
+        or (is_lead_in and not any(character.isdigit() for character in plain))
         or _GREETING.fullmatch(plain)
-        or _OFFER_OR_ADVICE.match(plain)
+        or _OFFER.fullmatch(plain)
     )
 
 
-def _blocks(answer: str) -> Iterator[tuple[bool, str]]:
-    """The answer's runs of text, each with whether it must stay whole."""
+def _blocks(answer: str) -> Iterator[tuple[Statement, bool]]:
+    """The answer's runs of text, each with whether it is a table's row."""
     titles: list[str] = []
     cells: list[str] = []
-    opener = ""
+    lead_ins: list[str] = []
+    opener = last = ""
     for token in _MARKDOWN.parse(answer):
-        if token.type == "table_open":
+        if token.type in ("table_open", "bullet_list_open", "ordered_list_open"):
             titles = []
+            lead_ins.append("".join(_sentences(last)[-1:]))
+        elif token.type in ("table_close", "bullet_list_close", "ordered_list_close"):
+            lead_ins.pop()
         elif token.type == "tr_close" and cells:
-            yield (
-                True,
-                ", ".join(
-                    f"{t}: {c}" if t else c for t, c in zip(titles, cells, strict=False) if c
-                ),
-            )
+            named = (f"{t}: {c}" if t else c for t, c in zip(titles, cells, strict=False) if c)
+            yield Statement(", ".join(named), lead_ins[-1]), True
             cells = []
         elif token.type in ("fence", "code_block"):
-            yield True, token.content
+            yield Statement(token.content.strip(), is_code=True), False
+        elif token.type == "inline" and opener in ("th_open", "td_open"):
+            (titles if opener == "th_open" else cells).append(_plain(token))
         elif token.type == "inline":
-            if opener in ("th_open", "td_open"):
-                (titles if opener == "th_open" else cells).append(_plain(token))
-            elif opener != "heading_open":
-                yield False, _plain(token)
+            last = _plain(token)
+            # A heading is a title, unless it is written as a sentence or gives a figure.
+            if opener != "heading_open" or re.search(r"[.!]$|\d.* .* ", last):
+                yield Statement(last, lead_ins[-1] if lead_ins else ""), False
         opener = token.type
 
 

@@ -1,88 +1,108 @@
-"""Judges one answer."""
+"""Judges one answer, by the same rules whichever backend reads the evidence."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from jurat.errors import JuratError
 from jurat.evidence import Evidence
-from jurat_judge.claims import find_claims
-from jurat_judge.local.entailment import EntailmentModel
-from jurat_judge.passages import Passage, PassageIndex, terms
-from jurat_judge.verdicts import Claim, Judgement
+from jurat_judge.backend import AssessmentError, Backend
+from jurat_judge.claims import Statement, find_statements
+from jurat_judge.rows import read_evidence
+from jurat_judge.sources import Source, encodable, sources_of
+from jurat_judge.verdicts import Claim, Judgement, Verdict
 
 MOST_CLAIMS = 200
 MOST_ANSWER_CHARACTERS = 200_000
+MOST_EVIDENCE_CHARACTERS = 5_000_000
 
-_RULES_VERSION = 1
-_SUPPORTED_FROM = 0.9
-_PASSAGES_A_CLAIM = 3
-
-
-class Entailment(Protocol):
-    name: str
-
-    def probability(self, premise: str, claim: str) -> float:
-        """How likely it is that the premise entails the claim."""
+_ACCUSATIONS = ("contradicted", "unsupported")
 
 
 class Judge:
-    """Confirms claims, and never accuses.
+    """With no backend it uses the local one. It may be shared between threads."""
 
-    The model is not tuned on tool output, where it rejects most faithful answers. So its "no"
-    is reported as uncertain.
-    """
+    def __init__(self, backend: Backend | None = None) -> None:
+        if backend is None:
+            # onnxruntime is slow to import, and Claude needs none.
+            from jurat_judge.local.backend import LocalBackend
 
-    def __init__(self, model: Entailment | None = None) -> None:
-        self._model = model or EntailmentModel()
-        self.name = f"{self._model.name}/rules-{_RULES_VERSION}"
+            backend = LocalBackend()
+        self.backend = backend
 
-    def check(self, answer: str, evidence: Sequence[Evidence | str]) -> Judgement:
-        """Raises UnavailableError if the model is needed and cannot be had."""
-        if len(answer) > MOST_ANSWER_CHARACTERS:
-            return self._unscored(f"the answer is over {MOST_ANSWER_CHARACTERS:,} characters long")
-        entries = [Evidence(entry) if isinstance(entry, str) else entry for entry in evidence]
+    def check(
+        self,
+        answer: str,
+        evidence: str | Sequence[Evidence | Mapping[str, Any] | str],
+        *,
+        question: str = "",
+        instructions: str = "",
+        evidence_is_partial: bool = False,
+    ) -> Judgement:
+        """Raises UnavailableError if the local model is needed and cannot be had."""
+        entries = map(read_evidence, [evidence] if isinstance(evidence, str) else evidence)
+        sources = sources_of(list(entries), question, instructions)
         try:
-            return self._check(_encodable(answer), entries)
+            return self._check(encodable(answer), sources, evidence_is_partial)
         except JuratError:
             raise
+        except AssessmentError as error:
+            return replace(
+                self.unscored(str(error)),
+                worth_retrying=error.worth_retrying,
+                cost_usd=error.cost_usd,
+            )
         except Exception as error:
-            return self._unscored(f"{type(error).__name__}: {error}")
+            return self.unscored(f"{type(error).__name__}: {error}")
 
-    def _check(self, answer: str, evidence: list[Evidence]) -> Judgement:
-        statements = find_claims(answer)
+    def unscored(self, reason: str) -> Judgement:
+        return Judgement("unscored", self.backend.name, reason=reason)
+
+    def _check(self, answer: str, sources: list[Source], is_partial: bool) -> Judgement:
+        name = self.backend.name
+        if len(answer) > MOST_ANSWER_CHARACTERS:
+            return self.unscored(f"the answer is over {MOST_ANSWER_CHARACTERS:,} characters long")
+        statements = find_statements(answer)
         if not statements:
-            return Judgement("no_claims", self.name)
-        if not any(entry.result.strip() for entry in evidence):
-            return Judgement("no_evidence", self.name)
+            return Judgement("no_claims", name)
+        if not any(source.is_evidence and source.text.strip() for source in sources):
+            return Judgement("no_evidence", name)
         if len(statements) > MOST_CLAIMS:
-            return self._unscored(f"the answer makes more than {MOST_CLAIMS} claims")
-        index = PassageIndex(evidence)
-        claims = tuple(self._claim(s, index.nearest(s, _PASSAGES_A_CLAIM)) for s in statements)
-        faithful = all(claim.verdict == "supported" for claim in claims)
-        score = min(claim.score for claim in claims)
-        return Judgement("faithful" if faithful else "uncertain", self.name, score, claims)
-
-    def _claim(self, statement: str, nearest: list[Passage]) -> Claim:
-        figures = {term for term in terms(statement) if term[0].isdigit()}
-        readings = [nearest[:1]] if nearest else []
-        if len(nearest) > 1:
-            readings.append(sorted(nearest, key=lambda p: (p.quote.evidence, p.quote.start)))
-        best = 0.0
-        for passages in readings:
-            premise = _encodable(" ".join(passage.text for passage in passages))
-            score = self._model.probability(premise, statement)
-            # The model waves wrong sums through, so a figure that it was not shown stays in doubt.
-            if not figures <= terms(premise):
-                score /= 2
-            if score >= _SUPPORTED_FROM:
-                quotes = tuple(passage.quote for passage in passages)
-                return Claim(statement, "supported", round(score, 4), quotes)
-            best = max(best, score)
-        return Claim(statement, "uncertain", round(best, 4), tuple(p.quote for p in nearest[:1]))
-
-    def _unscored(self, reason: str) -> Judgement:
-        return Judgement("unscored", self.name, reason=reason)
+            return self.unscored(f"the answer makes more than {MOST_CLAIMS} claims")
+        if sum(len(source.text) for source in sources) > MOST_EVIDENCE_CHARACTERS:
+            return self.unscored(f"the evidence is over {MOST_EVIDENCE_CHARACTERS:,} characters")
+        assessment = self.backend.assess(statements, sources)
+        claims = tuple(
+            _held_to_the_rules(claim, statement, is_partial)
+            for claim, statement in zip(assessment.claims, statements, strict=True)
+            if claim
+        )
+        return Judgement(
+            _verdict(claims),
+            name,
+            min((claim.score for claim in claims), default=None),
+            claims,
+            cost_usd=assessment.cost_usd,
+            error_rates=self.backend.error_rates if claims else None,
+        )
 
 
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+def _held_to_the_rules(claim: Claim, statement: Statement, is_partial: bool) -> Claim:
+    if claim.verdict in ("supported", "contradicted") and not claim.quotes:
+        reason = "There is nothing to quote."
+    elif claim.verdict in _ACCUSATIONS and statement.is_code:
+        reason = "Code that is not in the evidence may be the agent's own."
+    elif claim.verdict in _ACCUSATIONS and is_partial:
+        reason = "The agent saw evidence that was not recorded."
+    else:
+        return claim
+    return replace(claim, verdict="uncertain", score=0.5, reason=reason)
+
+
+def _verdict(claims: Sequence[Claim]) -> Verdict:
+    verdicts = {claim.verdict for claim in claims}
+    if verdicts.intersection(_ACCUSATIONS):
+        return "unfaithful"
+    if "uncertain" in verdicts:
+        return "uncertain"
+    return "faithful" if claims else "no_claims"

@@ -1,13 +1,18 @@
 """Reads the JSON Lines files that `jurat judge` takes."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jurat.errors import UsageError
 from jurat.evidence import Evidence
 from jurat.messages import as_text
+
+_LABEL_KEYS = ("supported", "faithful", "label")
+_LABELS = dict.fromkeys(("true", "1", "yes", "faithful", "supported"), True) | dict.fromkeys(
+    ("false", "0", "no", "unfaithful", "unsupported"), False
+)
 
 
 class Row(NamedTuple):
@@ -16,6 +21,10 @@ class Row(NamedTuple):
     id: Any
     answer: str = ""
     evidence: tuple[Evidence, ...] = ()
+    question: str = ""
+    instructions: str = ""
+    # Whether the file calls the answer faithful. The judge is never shown this.
+    label: bool | None = None
     problem: str = ""
 
 
@@ -41,7 +50,15 @@ def _row(line: str, number: int, path: Path) -> Row:
         if not isinstance(evidence, list | str):
             raise ValueError("`evidence` must be a list of texts or of objects")
         entries = [evidence] if isinstance(evidence, str) else evidence
-        return Row(fields.get("id", number), answer, tuple(map(read_evidence, entries)))
+        labels = (_LABELS.get(str(fields.get(key)).strip().lower()) for key in _LABEL_KEYS)
+        return Row(
+            fields.get("id", number),
+            answer,
+            tuple(map(read_evidence, entries)),
+            as_text(fields.get("question")),
+            as_text(fields.get("instructions")),
+            next((label for label in labels if label is not None), None),
+        )
     except json.JSONDecodeError as error:
         problem = f"not JSON ({error.msg} at column {error.colno}); put one object on each line"
     except (ValueError, RecursionError) as error:
@@ -50,6 +67,8 @@ def _row(line: str, number: int, path: Path) -> Row:
 
 
 def read_evidence(entry: object) -> Evidence:
+    if isinstance(entry, Evidence):
+        return entry
     if isinstance(entry, str):
         return Evidence(entry)
     fields = _fields(entry, "an entry of `evidence` that is not text")
@@ -60,6 +79,6 @@ def read_evidence(entry: object) -> Evidence:
 
 
 def _fields(value: object, what: str) -> dict[str, Any]:
-    if not isinstance(value, dict):
+    if not isinstance(value, Mapping):
         raise ValueError(f"{what} must be an object")
     return {key.strip().lower(): item for key, item in value.items()}

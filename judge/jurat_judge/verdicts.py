@@ -5,25 +5,38 @@ from typing import Literal
 
 ClaimVerdict = Literal["supported", "contradicted", "unsupported", "uncertain"]
 Verdict = Literal["faithful", "unfaithful", "uncertain", "no_claims", "no_evidence", "unscored"]
+# An index into the evidence, or something that the agent was told.
+SourceKey = int | Literal["question", "instructions"]
 
 
 @dataclass(frozen=True)
 class Quote:
-    """Character offsets into the text of one entry of the evidence."""
+    """Character offsets into the text of one source."""
 
-    evidence: int
+    evidence: SourceKey
     start: int
     end: int
 
 
 @dataclass(frozen=True)
 class Claim:
-    """The quotes of an uncertain claim are only the nearest text."""
+    """The quotes of an unsupported or uncertain claim are only the nearest text."""
 
     text: str
     verdict: ClaimVerdict
     score: float
     quotes: tuple[Quote, ...] = ()
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class ErrorRates:
+    """Shares of whole answers, as measured on the data that `measured_on` names."""
+
+    false_alarms: float
+    misses: float
+    undecided: float
+    measured_on: str
 
 
 @dataclass(frozen=True)
@@ -33,3 +46,8 @@ class Judgement:
     score: float | None = None
     claims: tuple[Claim, ...] = ()
     reason: str = ""
+    # Unscored for a reason that passes, such as an outage or a spent budget.
+    worth_retrying: bool = False
+    cost_usd: float = 0.0
+    # None for a judge whose errors have not been measured.
+    error_rates: ErrorRates | None = None

@@ -9,8 +9,8 @@ import anthropic
 from anthropic.types import Message, ToolUseBlock
 
 from jurat import attributes
-from jurat.claude import Claude
-from jurat.errors import JuratError, UnavailableError, UsageError
+from jurat.claude import Claude, explained
+from jurat.errors import JuratError
 from jurat.recording import AgentRun, Recorder, ToolCall, encodable
 from jurat_runtime.tools.function_tool import FunctionTool, ToolError
 from jurat_runtime.workspace.agents import Agent
@@ -107,7 +107,7 @@ class AgentLoop:
                 **{key: value for key, value in optional.items() if value},
             )
         except Exception as error:
-            raise _explained(error, agent) from error
+            raise explained(error, agent.model, f"`model` in {agent.path}") from error
 
     async def _use_tool(self, call: ToolUseBlock) -> Json:
         failed = False
@@ -138,21 +138,3 @@ def _with_marker(history: list[Json]) -> list[Json]:
             marked = {"role": "user", "content": [*earlier, {**newest, **_CACHED}]}
             return [*history[:index], marked, *history[index + 1 :]]
     return history
-
-
-def _explained(error: Exception, agent: Agent) -> JuratError:
-    if isinstance(error, anthropic.AuthenticationError | anthropic.PermissionDeniedError):
-        return UsageError("The API refused the key: check ANTHROPIC_API_KEY.")
-    if isinstance(error, anthropic.NotFoundError):
-        return UsageError(f"The API has no model {agent.model}: change `model` in {agent.path}.")
-    if not isinstance(error, anthropic.APIStatusError):
-        return UnavailableError(
-            f"The API could not be reached, or broke off ({type(error).__name__}):"
-            " check the network and ANTHROPIC_BASE_URL."
-        )
-    details = error.body.get("error") if isinstance(error.body, dict) else None
-    said = " ".join(str(details.get("message") if isinstance(details, dict) else error).split())
-    # An error in the middle of a stream comes with status 200.
-    if error.status_code in (400, 413, 422):
-        return JuratError(f"The API refused the request: {said[:300]}")
-    return UnavailableError(f"The API is not available ({said[:300]}): try again later.")

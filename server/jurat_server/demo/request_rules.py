@@ -24,6 +24,7 @@ _BLOCK_FIELDS = {
     "image": {"source"},
 }
 _MOST_MARKERS = 4
+_BOUNDS = {"minimum", "maximum", "multipleOf", "minLength", "maxLength", "maxItems"}
 
 
 class RequestError(Exception):
@@ -79,7 +80,20 @@ def check(request: Json, headers: Mapping[str, str]) -> None:
     for tool in request.get("tools", ()):
         _require(bool(re.fullmatch(r"[\w-]{1,128}", tool["name"], re.ASCII)), "bad tool name")
         _require(tool["input_schema"].get("type") == "object", "input_schema must be an object")
+    if form := request.get("output_config", {}).get("format"):
+        _require(form.get("type") == "json_schema", "output_config.format: unknown type")
+        _require(request["messages"][-1]["role"] == "user", "a format does not allow prefill")
+        _check_schema(form["schema"])
     _check_messages(request)
+
+
+def _check_schema(schema: Json) -> None:
+    _require(not schema.keys() & _BOUNDS, f"a schema cannot use {sorted(schema.keys() & _BOUNDS)}")
+    if schema.get("type") == "object":
+        _require(schema.get("additionalProperties") is False, "additionalProperties must be false")
+    inner = [*schema.get("properties", {}).values(), *schema.get("$defs", {}).values()]
+    for part in filter(None, [*inner, *schema.get("anyOf", ()), schema.get("items")]):
+        _check_schema(part)
 
 
 def _check_messages(request: Json) -> None:

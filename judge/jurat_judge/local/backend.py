@@ -1,0 +1,120 @@
+"""The backend that runs on this machine, for nothing."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from jurat.errors import UnavailableError
+from jurat_judge.backend import Assessment, AssessmentError
+from jurat_judge.claims import Statement
+from jurat_judge.local import adapter, download
+from jurat_judge.local.calibration import Calibration
+from jurat_judge.local.encoding import MOST_BRANCH_TOKENS, Branch, Cue
+from jurat_judge.local.language import is_foreign
+from jurat_judge.local.model import Model, Reading
+from jurat_judge.local.windows import Shelf
+from jurat_judge.sources import Source
+from jurat_judge.verdicts import Claim, Quote
+
+# Memory grows with these rather than with the characters.
+MOST_PIECES = 500_000
+_BREAKS = "\n\r{[,.\u3002"
+# Rises with a change to the code that can change a verdict.
+_RULES_VERSION = 1
+_FOREIGN_WORDS_IN_A_CLAIM = 2
+# Logs and records are full of odd words.
+_FOREIGN_WORDS_IN_EVIDENCE = 5
+_FOUND_IN_RESULTS = (Cue.WORD_FOUND, Cue.FIGURE_FOUND, Cue.FIGURE_RESTATED, Cue.FIGURE_DERIVED)
+
+
+@dataclass(frozen=True)
+class Finding:
+    # None for a statement that is too long to read whole.
+    reading: Reading | None
+    quotes: tuple[Quote, ...]
+    is_foreign: bool
+    is_only_in_arguments: bool
+
+
+def findings(
+    model: Model, statements: Sequence[Statement], sources: Sequence[Source]
+) -> Iterator[Finding]:
+    encoder = model.encoder
+    for window in Shelf(sources, encoder.count).windows(statements):
+        trunk, branches = encoder.encode(window)
+        readings = model.read(trunk, [b for b in branches if len(b.ids) <= MOST_BRANCH_TOKENS])
+        results = " ".join(p.text for p in window.passages() if isinstance(p.quote.evidence, int))
+        foreign_results = is_foreign(results.split(), encoder, _FOREIGN_WORDS_IN_EVIDENCE)
+        for branch, quotes in zip(branches, window.quotes(), strict=True):
+            yield Finding(
+                next(readings) if len(branch.ids) <= MOST_BRANCH_TOKENS else None,
+                quotes,
+                foreign_results or is_foreign(branch.words, encoder, _FOREIGN_WORDS_IN_A_CLAIM),
+                _is_only_in_arguments(branch),
+            )
+
+
+class LocalBackend:
+    """Loads the model when first asked. Each answer gets `threads`, and 0 means every core."""
+
+    def __init__(
+        self, threads: int = 0, concurrency: int = 1, tuned: Path = adapter.FOLDER
+    ) -> None:
+        self.concurrency = concurrency
+        self._threads = threads
+        self._weights = tuned / adapter.WEIGHTS
+        self._calibration = Calibration.read(tuned / adapter.CALIBRATION)
+        self.error_rates = self._calibration.error_rates
+        digest = sha256(self._weights.read_bytes() + repr(self._calibration).encode()).hexdigest()
+        self.name = (
+            f"local/deberta-v3-base@{download.REVISION[:7]}+{digest[:7]}/rules-{_RULES_VERSION}"
+        )
+        self._loading = threading.Lock()
+        self._model: Model | None = None
+
+    def assess(self, statements: Sequence[Statement], sources: Sequence[Source]) -> Assessment:
+        if sum(source.text.count(mark) for source in sources for mark in _BREAKS) > MOST_PIECES:
+            raise AssessmentError(
+                f"the evidence has over {MOST_PIECES:,} lines, fields and sentences"
+            )
+        found = list(findings(self._loaded(), statements, sources))
+        is_claim = [not (one.reading and one.reading.is_aside) for one in found]
+        return Assessment(
+            [
+                self._claim(statement.text, finding, sum(is_claim)) if counts else None
+                for statement, finding, counts in zip(statements, found, is_claim, strict=True)
+            ]
+        )
+
+    def _claim(self, text: str, finding: Finding, claims: int) -> Claim:
+        if not finding.reading:
+            return Claim(text, "uncertain", 0.5, finding.quotes, "It is too long to read whole.")
+        doubt = self._calibration.doubt(finding.reading, claims)
+        verdict = self._calibration.verdict(finding.reading, doubt)
+        if verdict in ("contradicted", "unsupported") and finding.is_foreign:
+            return Claim(text, "uncertain", 0.5, finding.quotes, "This judge reads English best.")
+        if verdict == "supported" and finding.is_only_in_arguments:
+            return Claim(text, "uncertain", 0.5, finding.quotes, "It repeats a tool's arguments.")
+        return Claim(text, verdict, round(1 - doubt, 4), finding.quotes)
+
+    def _loaded(self) -> Model:
+        with self._loading:
+            if not self._model:
+                folder = download.model_folder()
+                try:
+                    self._model = Model(folder, self._weights, self._threads)
+                except Exception as error:
+                    raise UnavailableError(
+                        f"The judge's model in {folder} cannot be loaded ({type(error).__name__}):"
+                        " delete its files and fetch them again."
+                    ) from error
+            return self._model
+
+
+def _is_only_in_arguments(branch: Branch) -> bool:
+    cues = {owner: cue for owner, cue in zip(branch.owners, branch.cues, strict=True) if owner >= 0}
+    said = [cue for cue in cues.values() if cue != Cue.FILLER]
+    argued = said.count(Cue.WORD_IN_ARGUMENTS)
+    return argued >= max(2, 0.75 * len(said)) and not set(said) & set(_FOUND_IN_RESULTS)
