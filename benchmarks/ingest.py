@@ -21,10 +21,10 @@ MLFLOW_SETTINGS = {
 WARM_UP_SPANS = 200
 
 
-def measure_jurat(spans: int, size: int, clients: int, seed: int, judge: str) -> dict[str, float]:
+def measure_jurat(spans: int, size: int, clients: int, seed: int) -> dict[str, float]:
     bodies, truth = load.build(spans, seed, time.time_ns(), size)
     expected = {key: getattr(truth, key) for key in ("spans", "traces", "input_tokens")}
-    with serving(jurat_command(judge), "/healthz") as server:
+    with serving(jurat_command(), "/healthz") as server:
         start = time.perf_counter()
         send(server, bodies, clients)
         wait_until(lambda: expected.items() <= server.get("usage")["total"].items())
@@ -83,14 +83,11 @@ def main() -> None:
     parser.add_argument("--mlflow", help="the path of the mlflow command; without it, Jurat only")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=101)
-    parser.add_argument("--judge", default="off")
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.runs)
     for size, clients, ours, theirs in SHAPES:
         print(f"{size} spans a request, {clients} at a time: median (range)")
-        rate = report(
-            "Jurat", [measure_jurat(ours, size, clients, s, options.judge) for s in seeds]
-        )
+        rate = report("Jurat", [measure_jurat(ours, size, clients, s) for s in seeds])
         if options.mlflow:
             program = str(Path(options.mlflow).absolute())
             runs = [measure_mlflow(program, theirs, size, clients, seed) for seed in seeds]

@@ -12,7 +12,7 @@ from jurat.evidence import Evidence
 
 FOLDER = Path(__file__).parent / "written"
 # Its folders, in the order of training.
-ROUNDS = ("first", "second")
+ROUNDS = ("first", "second", "third")
 
 CONTRADICTING = frozenset(
     {"number", "date", "entity", "record", "negation", "total", "comparison", "relation"}
