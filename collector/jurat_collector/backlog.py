@@ -18,6 +18,8 @@ class Backlog:
         self._lock = threading.Lock()
         self._saturated_until = 0.0
         self.size = 0
+        # All the bytes that were ever added. Its growth is the rate of ingest.
+        self.taken = 0
 
     @property
     def saturated(self) -> bool:
@@ -29,6 +31,7 @@ class Backlog:
     def add(self, size: int) -> None:
         with self._lock:
             self.size += size
+            self.taken += max(size, 0)
 
     @asynccontextmanager
     async def claim(self) -> AsyncIterator["Claim"]:

@@ -10,10 +10,10 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
-from jurat.errors import UsageError
+from jurat.errors import JuratError, UsageError
 from jurat_collector.otlp.http_receiver import HttpReceiver
 from jurat_server.guard import LoopbackGuard
-from jurat_server.routes import reads, upkeep
+from jurat_server.routes import reads, review, upkeep
 from jurat_server.service import Service
 from jurat_server.settings import Serving
 
@@ -40,6 +40,7 @@ def create_app(service: Service, serving: Serving, url: str) -> ASGIApp:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.include_router(reads.router(service), prefix="/api/v1", tags=["Read"])
+    app.include_router(review.router(service), prefix="/api/v1", tags=["Judge"])
     app.include_router(upkeep.router(service), prefix="/api/v1", tags=["Upkeep"])
 
     @app.get("/healthz", tags=["Upkeep"])
@@ -50,12 +51,12 @@ def create_app(service: Service, serving: Serving, url: str) -> ASGIApp:
 
     @app.exception_handler(RequestValidationError)
     def bad_parameter(request: Request, error: RequestValidationError) -> JSONResponse:
-        flaws = [f"{flaw['loc'][1]}: {flaw['msg']}" for flaw in error.errors()]
+        flaws = [f"{flaw['loc'][:2][-1]}: {flaw['msg']}" for flaw in error.errors()]
         return JSONResponse({"detail": "; ".join(flaws)}, 422)
 
-    @app.exception_handler(UsageError)
-    def bad_file(request: Request, error: UsageError) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, 400)
+    @app.exception_handler(JuratError)
+    def known_failure(request: Request, error: JuratError) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, 400 if isinstance(error, UsageError) else 503)
 
     @app.exception_handler(ClickHouseError)
     def store_failure(request: Request, error: ClickHouseError) -> JSONResponse:

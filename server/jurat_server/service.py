@@ -3,17 +3,15 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import TYPE_CHECKING
 
 from jurat_collector.collector import Collector
 from jurat_collector.otlp.errors import RefusalError
 from jurat_collector.otlp.export_request import ExportRequest
 from jurat_runtime.workspace.prices import load_prices
 from jurat_server.data_directory import DataDirectory
+from jurat_server.judges import Judges
+from jurat_server.judging import BackgroundJudge
 from jurat_server.settings import Places, Serving
-
-if TYPE_CHECKING:
-    from jurat_server.judging import BackgroundJudge
 
 _OUTBOX_SECONDS = 1.0
 
@@ -22,14 +20,14 @@ class Service:
     def __init__(self, places: Places, serving: Serving, directory: DataDirectory) -> None:
         self.places = places
         self.directory = directory
+        self.judges = Judges(places, serving.judging)
+        # A missing key stops the server before it has opened anything.
+        judge = self.judges.of(serving.judging.backend) if serving.judging.backend else None
         self.collector = Collector(places.data, load_prices(places.workspace))
         self.store = self.collector.store
         self.judge: BackgroundJudge | None = None
-        if serving.judge == "local":
-            # onnxruntime is slow to import, and most commands never judge.
-            from jurat_server import judging
-
-            self.judge = judging.BackgroundJudge(self.store)
+        if judge:
+            self.judge = BackgroundJudge(self.collector, judge, serving.judging)
             self.collector.settler.on_settled = self.judge.wake
 
     @asynccontextmanager

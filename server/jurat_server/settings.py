@@ -7,7 +7,7 @@ from typing import Literal
 from jurat.errors import UsageError
 
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
-JudgeChoice = Literal["local", "off"]
+BackendName = Literal["local", "claude"]
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,29 @@ class Places:
 
 
 @dataclass(frozen=True)
+class Judging:
+    # None leaves new traces unjudged.
+    backend: BackendName | None = None
+    sample: float = 1.0
+    claude_model: str = "claude-sonnet-5-6"
+    daily_budget_usd: float = 5.0
+
+    def __post_init__(self) -> None:
+        # NaN passes a range check, and fails these.
+        if not 0 <= self.sample <= 1:
+            raise UsageError("--judge-sample must be from 0 to 1.")
+        if not 0 <= self.daily_budget_usd <= 1e6:
+            raise UsageError("--judge-budget must be from 0 to 1,000,000 dollars.")
+
+
+@dataclass(frozen=True)
 class Serving:
     """Port 0 takes any free port. With gRPC it means off."""
 
     host: str = "127.0.0.1"
     port: int = 0
     grpc_port: int = 0
-    judge: JudgeChoice = "off"
+    judging: Judging = Judging()
     dashboard: bool = False
     # A line that the dashboard shows on every page.
     notice: str = ""

@@ -14,7 +14,7 @@ from jurat_collector.queries.usage import SUMMED, Usage
 from jurat_collector.settling.settle import Content, Outline, content_of, outline
 from jurat_collector.settling.trace_steps import TraceSteps
 from jurat_collector.step import StepKind
-from jurat_collector.store import judgements
+from jurat_collector.store import judgements, labels
 from jurat_collector.store import records as record_table
 from jurat_collector.store.connection import Row, Store
 
@@ -85,11 +85,13 @@ class ScoreView(BaseModel):
 
 class TraceDetail(TraceFacts):
     question: str
-    instructions: str
+    instructions: str = Field(description="The system prompt, and the user's other messages.")
     answer: str | None
     evidence: list[EvidenceView]
     evidence_is_partial: bool
+    fingerprint: str = Field(description="Changes with the answer or its evidence.")
     judgement: dict[str, Any] | None = Field(description="Null until judged.")
+    label: bool | None = Field(description="Whether a person found the answer faithful.")
     scores: list[ScoreView]
     counted_in: list[str] = Field(description="Traces that bear the cost of calls shown here.")
     spans: list[SpanView]
@@ -128,7 +130,9 @@ def trace(store: Store, trace_id: str, *, with_attributes: bool) -> TraceDetail 
             for entry in said.evidence
         ],
         evidence_is_partial=said.evidence_is_partial,
+        fingerprint=f"{rows[0]['fingerprint']:016x}",
         judgement=judgements.read(store, trace_id, rows[0]["fingerprint"]),
+        label=labels.read(store, trace_id, rows[0]["fingerprint"]),
         scores=_scores(store, found),
         counted_in=rows[0]["counted_in"],
         spans=_spans(found, rows[0], attributes),

@@ -27,9 +27,12 @@ def conversation(nodes: list[Node], calls: list[Call]) -> Conversation:
     ]
     question = next(filter(None, (_last_from("user", step.inputs) for step in around + spoken)), "")
     system = next(filter(None, (_instructions(step) for step in spoken + around)), "")
+    # What the user said in other messages can support a claim too.
+    said = (m.text for step in spoken[:1] for m in step.inputs if m.role == "user")
+    earlier = [f"The user said: {text}" for text in said if text and text != question]
     return Conversation(
         question or next((step.arguments for step in around if step.arguments), ""),
-        system,
+        "\n\n".join(filter(None, [system, *earlier])),
         _answer(around, spoken),
     )
 

@@ -7,20 +7,30 @@ import orjson
 
 from jurat_collector.store.connection import Store
 
-_UNJUDGED = (
-    "FROM traces FINAL WHERE NOT withdrawn AND answer != ''"
-    " AND (trace_id, fingerprint) NOT IN (SELECT trace_id, fingerprint FROM judgements FINAL)"
+# The sample goes by the id, so a restart keeps it and a higher rate only adds to it.
+_SAMPLED = (
+    "NOT withdrawn AND answer != '' AND xxh3(trace_id) % 1000000 < {sample:Float64} * 1000000"
 )
+_UNJUDGED = (
+    f"FROM traces FINAL WHERE {_SAMPLED} AND (trace_id, fingerprint) NOT IN"
+    " (SELECT trace_id, fingerprint FROM judgements FINAL"
+    " WHERE NOT worth_retrying OR revision >= {retry_before:UInt64})"
+)
+_NEVER = 2**64 - 1
 
 
 def write(store: Store, trace_id: str, fingerprint: int, judgement: Mapping[str, Any]) -> None:
-    """`judgement` is kept whole, and has at least `verdict`, `score` and `judge`."""
+    """`judgement` is kept whole. A failure to judge never replaces a verdict."""
+    if judgement["verdict"] == "unscored":
+        earlier = read(store, trace_id, fingerprint)
+        if earlier and earlier["verdict"] != "unscored":
+            return
     row = {
         "trace_id": trace_id,
         "revision": store.next_version(),
         "fingerprint": fingerprint,
-        **{key: judgement[key] for key in ("verdict", "score", "judge")},
-        "details": orjson.dumps(judgement),
+        **{key: judgement[key] for key in ("verdict", "score", "judge", "worth_retrying")},
+        "details": orjson.dumps({"id": trace_id, **judgement}),
     }
     store.insert("judgements", {name: [value] for name, value in row.items()})
 
@@ -34,16 +44,33 @@ def read(store: Store, trace_id: str, fingerprint: int) -> dict[str, Any] | None
     return dict(orjson.loads(rows[0]["details"])) if rows else None
 
 
-def waiting(store: Store, *, quiet_since_ns: int, limit: int) -> list[tuple[str, int]]:
+def current_fingerprint(store: Store, trace_id: str) -> int | None:
+    rows = store.rows(
+        "SELECT fingerprint FROM traces PREWHERE trace_id = {id:FixedString(32)}"
+        " WHERE NOT withdrawn ORDER BY revision DESC LIMIT 1",
+        {"id": trace_id},
+    )
+    return int(rows[0]["fingerprint"]) if rows else None
+
+
+def waiting(
+    store: Store, sample: float, quiet_since_ns: int, limit: int, retry_before_ns: int = 0
+) -> list[tuple[str, int]]:
     """Newest first. A trace with no root counts as finished once it has gone quiet."""
     rows = store.rows(
         f"SELECT trace_id, fingerprint {_UNJUDGED}"
         " AND (status != 'incomplete' OR revision < {quiet:UInt64})"
         " ORDER BY start_ns DESC LIMIT {limit:UInt32}",
-        {"quiet": quiet_since_ns, "limit": limit},
+        {
+            "sample": sample,
+            "retry_before": retry_before_ns,
+            "quiet": quiet_since_ns,
+            "limit": limit,
+        },
     )
     return [(row["trace_id"], row["fingerprint"]) for row in rows]
 
 
-def backlog(store: Store) -> int:
-    return int(store.rows(f"SELECT count() AS traces {_UNJUDGED}")[0]["traces"])
+def backlog(store: Store, sample: float) -> int:
+    given = {"sample": sample, "retry_before": _NEVER}
+    return int(store.rows(f"SELECT count() AS traces {_UNJUDGED}", given)[0]["traces"])

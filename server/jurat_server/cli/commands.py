@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from jurat.errors import UsageError
-from jurat_server.settings import JudgeChoice, Places, Serving
+from jurat_server.settings import BackendName, Judging, Places, Serving
 
 app = typer.Typer(
     help="What your LLM agents did, why it cost that, and whether their answers rest on evidence.",
@@ -25,6 +25,12 @@ class Backend(StrEnum):
     OFF = "off"
 
 
+_NAMES: dict[Backend, BackendName | None] = {
+    Backend.LOCAL: "local",
+    Backend.CLAUDE: "claude",
+    Backend.OFF: None,
+}
+
 Workspace = Annotated[
     Path, Option(envvar="JURAT_WORKSPACE", help="The folder that holds .agents/.")
 ]
@@ -39,9 +45,18 @@ Port = Annotated[
 GrpcPort = Annotated[
     int, Option(envvar="JURAT_GRPC_PORT", min=0, max=65535, help="OTLP over gRPC; 0 is off.")
 ]
-Judging = Annotated[
-    Backend, Option(envvar="JURAT_JUDGE", case_sensitive=False, metavar="local|off", help="Judge.")
+JudgeChoice = Annotated[
+    Backend,
+    Option(envvar="JURAT_JUDGE", case_sensitive=False, help="Claude sends content out, and costs."),
 ]
+JudgeSample = Annotated[
+    float, Option(envvar="JURAT_JUDGE_SAMPLE", help="The share of traces to judge, from 0 to 1.")
+]
+JudgeBudget = Annotated[
+    float,
+    Option(envvar="JURAT_JUDGE_BUDGET", help="Dollars that the Claude judge may spend a day."),
+]
+ClaudeModel = Annotated[str, Option(envvar="JURAT_CLAUDE_MODEL", help="The Claude judge's model.")]
 Project = Annotated[str, Option(envvar="JURAT_PROJECT", help="The project to file traces under.")]
 
 
@@ -54,13 +69,16 @@ def demo(
     host: Host = "127.0.0.1",
     port: Port = 4318,
     grpc_port: GrpcPort = 0,
-    judge: Judging = Backend.LOCAL,
+    judge: JudgeChoice = Backend.LOCAL,
     as_json: AsJson = False,
 ) -> None:
     """Run example agents against a scripted model, and serve the result. Needs no key."""
     from jurat_server.cli.demo import show_demo
 
-    show_demo(workspace, data, Serving(host, port, grpc_port, _offered(judge), True), as_json)
+    if judge == Backend.CLAUDE:
+        raise UsageError("The demo spends nothing: use --judge local or off.")
+    serving = Serving(host, port, grpc_port, Judging(_NAMES[judge]), dashboard=True)
+    show_demo(workspace, data, serving, as_json)
 
 
 @app.command()
@@ -70,12 +88,16 @@ def serve(
     host: Host = "127.0.0.1",
     port: Port = 4318,
     grpc_port: GrpcPort = 4317,
-    judge: Judging = Backend.LOCAL,
+    judge: JudgeChoice = Backend.LOCAL,
+    judge_sample: JudgeSample = Judging.sample,
+    judge_budget: JudgeBudget = Judging.daily_budget_usd,
+    claude_model: ClaudeModel = Judging.claude_model,
     as_json: AsJson = False,
 ) -> None:
     """Take OTLP, judge the traces, and serve the API and the dashboard."""
     places = Places.of(workspace, data)
-    serving = Serving(host, port, grpc_port, _offered(judge), dashboard=True)
+    judging = Judging(_NAMES[judge], judge_sample, claude_model, judge_budget)
+    serving = Serving(host, port, grpc_port, judging, dashboard=True)
     from jurat_server.cli.serve import serve_until_stopped
 
     serve_until_stopped(places, serving, as_json)
@@ -105,23 +127,28 @@ def judge(
     file: Annotated[
         Path | None, Argument(help="JSON Lines, with id, answer and evidence in each row.")
     ] = None,
-    trace: Annotated[str, Option(envvar="JURAT_TRACE", help="A stored trace to judge.")] = "",
+    trace: Annotated[str, Option(envvar="JURAT_TRACE", help="A trace to judge again.")] = "",
     backend: Annotated[
-        Backend, Option(envvar="JURAT_BACKEND", case_sensitive=False, metavar="local")
+        Backend, Option(envvar="JURAT_BACKEND", case_sensitive=False, metavar="local|claude")
     ] = Backend.LOCAL,
+    judge_budget: JudgeBudget = Judging.daily_budget_usd,
+    claude_model: ClaudeModel = Judging.claude_model,
     workspace: Workspace = Path(),
     data: Data = None,
     as_json: AsJson = False,
 ) -> None:
     """Check answers against their evidence, claim by claim."""
-    if _offered(backend) != "local" or bool(file) == bool(trace):
-        raise UsageError("Give either a FILE or --trace ID, with --backend local.")
+    if not (name := _NAMES[backend]) or bool(file) == bool(trace):
+        raise UsageError("Give either a FILE or --trace ID, with --backend local or claude.")
     from jurat_server.cli.judge import judge_file, judge_trace
+    from jurat_server.judges import Judges
 
+    places = Places.of(workspace, data)
+    judges = Judges(places, Judging(name, 1, claude_model, judge_budget), foreground=True)
     if file:
-        judge_file(file, as_json)
+        judge_file(judges.of(name), file, as_json)
     else:
-        judge_trace(Places.of(workspace, data), trace, as_json)
+        judge_trace(judges.of(name), places, trace, as_json)
 
 
 @app.command("import")
@@ -160,9 +187,3 @@ def rebuild(workspace: Workspace = Path(), data: Data = None, as_json: AsJson = 
     from jurat_server.cli.rebuild import rebuild_history
 
     rebuild_history(Places.of(workspace, data), as_json)
-
-
-def _offered(backend: Backend) -> JudgeChoice:
-    if backend == Backend.CLAUDE:
-        raise UsageError("This version has no Claude judge: use the local one.")
-    return "local" if backend == Backend.LOCAL else "off"

@@ -11,13 +11,18 @@ from jurat_collector.record import Signal
 from jurat_collector.store import judgements, records
 from jurat_runtime.workspace.prices import load_prices
 from jurat_server.service import Service
+from jurat_server.settings import BackendName
 
 
 class Status(BaseModel):
     version: str
-    judge: Literal["local", "off"]
+    judge: BackendName | Literal["off"]
+    judge_version: str
+    judge_sample: float
     judge_problem: str
-    judge_backlog: int = Field(description="Answers that have no judgement.")
+    judge_backlog: int = Field(description="Answers in the sample that await a judgement.")
+    judge_spent_today_usd: float
+    judge_budget_usd: float
 
 
 class Rebuilt(BaseModel):
@@ -30,11 +35,16 @@ def router(service: Service) -> APIRouter:
 
     @routes.get("/status")
     def get_status() -> Status:
+        judging = service.judges.settings
         return Status(
             version=installed,
-            judge="local" if service.judge else "off",
+            judge=judging.backend or "off",
+            judge_version=service.judge.version if service.judge else "",
+            judge_sample=judging.sample,
             judge_problem=service.judge.problem if service.judge else "",
-            judge_backlog=judgements.backlog(store),
+            judge_backlog=judgements.backlog(store, judging.sample),
+            judge_spent_today_usd=service.judges.spent_today_usd(),
+            judge_budget_usd=judging.daily_budget_usd,
         )
 
     @routes.get("/export/{signal}", response_class=Response)

@@ -97,9 +97,22 @@ CREATE TABLE IF NOT EXISTS judgements (
     verdict LowCardinality(String),
     score Nullable(Float64),
     judge LowCardinality(String),
+    worth_retrying UInt8,
     details String CODEC(ZSTD(1))
 ) ENGINE = ReplacingMergeTree(revision)
 ORDER BY trace_id
+SETTINGS index_granularity = 1024, {table_settings};
+
+-- What a person made of an answer. It outlasts a new judgement, and null takes it back.
+CREATE TABLE IF NOT EXISTS labels (
+    trace_id FixedString(32),
+    fingerprint UInt64,
+    revision UInt64,
+    faithful Nullable(Bool),
+    -- The review queue chose the trace, so it belongs to a random sample.
+    drawn Bool
+) ENGINE = ReplacingMergeTree(revision)
+ORDER BY (trace_id, fingerprint)
 SETTINGS index_granularity = 1024, {table_settings};
 
 -- Every batch up to this one is settled.
