@@ -8,7 +8,7 @@ from streamlit.web import bootstrap
 
 from jurat_dashboard.api import Api, ApiError
 from jurat_dashboard.markup import notice, show
-from jurat_dashboard.views import costs, trace, traces
+from jurat_dashboard.views import costs, judge, trace, traces
 
 _STYLE = Path(__file__).with_name("style.css").read_text("utf-8")
 # Streamlit's own icons would be fetched from a font service.
@@ -45,6 +45,7 @@ def _page(api: Api, banner: str) -> None:
     pages = [
         st.Page(partial(traces.render, api), title="Traces", default=True),
         st.Page(partial(costs.render, api), title="Costs", url_path="costs"),
+        st.Page(partial(judge.render, api), title="Judge", url_path="judge"),
         st.Page(partial(trace.render, api), title="Trace", url_path="trace", visibility="hidden"),
     ]
     page = st.navigation(pages, position="top")

@@ -57,8 +57,12 @@ def chip(text: str, tone: Tone = "plain") -> Html:
     return tag("span", text, css=f"chip {tone}")
 
 
+def verdict_tone(verdict: str) -> Tone:
+    return _VERDICT_TONES.get(verdict, "plain")
+
+
 def verdict_chip(verdict: str) -> Html:
-    return chip(verdict.replace("_", " "), _VERDICT_TONES.get(verdict, "plain"))
+    return chip(verdict.replace("_", " "), verdict_tone(verdict))
 
 
 def notice(text: str, tone: Tone = "plain") -> Html:

@@ -21,6 +21,14 @@ def labelled(label: str, text: str, *, prose: bool = False) -> Html:
     return tag("div", tag("div", label, css="label"), body)
 
 
+def question_and_answer(trace: Json) -> Html:
+    texts = (
+        labelled(key.capitalize(), trace[key] or "None was recorded.", prose=True)
+        for key in ("question", "answer")
+    )
+    return tag("div", *(tag("div", text, css="card") for text in texts), css="pair")
+
+
 def step_card(span: Json, trace: Json) -> Html:
     usage = span["usage"]
     title = span["tool"] or (span["model"] if usage else None) or span["name"]

@@ -41,7 +41,7 @@ def test_the_demo_runs_each_scene_for_real_and_says_that_the_model_is_scripted(d
         scene["prompt"] for scene in SCENES
     ]
     assert [trace["status"] for trace in traces].count("ok") == len(SCENES) - 1
-    assert {trace["verdict"] for trace in traces} == {"faithful", "uncertain", "no_claims", None}
+    assert {trace["verdict"] for trace in traces} == {"faithful", "unfaithful", "no_claims", None}
     assert "the model is scripted" in demo.log()
 
 
@@ -56,10 +56,29 @@ def test_from_the_list_to_a_claim_and_its_evidence(demo, page):
     supported, invented = page.locator(".claim").nth(0), page.locator(".claim").nth(1)
     expect(supported.locator(".chip")).to_have_text("supported")
     expect(supported.locator("mark")).to_contain_text("payment failed")
-    expect(invented.locator(".chip")).to_have_text("uncertain")
+    expect(invented.locator(".chip")).to_have_text("unsupported")
+    expect(page.get_by_text("of faithful answers and passes")).to_be_visible()
     expect(page.locator(".card", has_text="get_order").filter(has_text="Output")).to_contain_text(
         "kettle"
     )
+
+
+def test_verdicts_are_marked_from_a_trace_and_from_the_review_queue(demo, page):
+    eventually(lambda: demo.get("status")["judge_backlog"] == 0)
+    trace_id = demo.get("traces", q="A-117")["items"][0]["trace_id"]
+    page.goto(f"{demo.url}/ui/trace?id={trace_id}")
+    page.get_by_role("button", name="Right: it is unfaithful").click()
+    eventually(lambda: demo.get(f"traces/{trace_id}")["label"] is False)
+    page.get_by_role("button", name="Judge with Claude").first.click()
+    expect(page.get_by_text("set ANTHROPIC_API_KEY")).to_be_visible()
+
+    page.goto(f"{demo.url}/ui/judge")
+    expect(page.locator("tbody tr").nth(1)).to_contain_text("100% (21% to 100%, of 1)")
+    first, second, *_ = demo.get("review-queue")["trace_ids"]
+    page.get_by_role("button", name="faithful").last.click()
+    expect(page.get_by_text("needs 49 more reviews")).to_be_visible()
+    expect(page.locator(f'a[href*="{second}"]')).to_be_visible()
+    assert demo.get(f"traces/{first}")["label"] is not None
 
 
 def test_from_a_cost_to_the_traces_behind_it(demo, page):
@@ -80,7 +99,7 @@ def test_outside_traffic_shows_its_totals_answer_evidence_and_judgement(demo, pa
         expect(page.locator(".figures")).to_contain_text(f"{truth[key]:,}")
     expect(page.locator(".figures")).to_contain_text(dollars(truth["cost_usd"]))
     expect(page.locator(".claim")).to_contain_text(truth["answer_contains"])
-    expect(page.locator(".claim mark")).to_contain_text(truth["tool_calls"][0]["result_contains"])
+    expect(page.locator(".claim")).to_contain_text(truth["tool_calls"][0]["result_contains"])
 
 
 def test_a_traces_text_stays_text(server, page):

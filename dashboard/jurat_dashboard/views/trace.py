@@ -7,11 +7,11 @@ from typing import TypeVar
 import streamlit as st
 
 from jurat.figures import duration
-from jurat_dashboard import summaries
+from jurat_dashboard import marking, summaries
 from jurat_dashboard.api import Api, Json
 from jurat_dashboard.claims import claims_beside_evidence
 from jurat_dashboard.markup import Html, chip, figures, link, notice, quiet, show, table, tag
-from jurat_dashboard.steps import evidence_card, labelled, step_card
+from jurat_dashboard.steps import evidence_card, question_and_answer, step_card
 
 Item = TypeVar("Item")
 
@@ -43,23 +43,17 @@ def render(api: Api) -> None:
             )
             for other in trace["counted_in"]
         ),
-        tag(
-            "div",
-            tag(
-                "div",
-                labelled("Question", trace["question"] or "None was recorded.", prose=True),
-                css="card",
-            ),
-            tag(
-                "div",
-                labelled("Answer", trace["answer"] or "None was recorded.", prose=True),
-                css="card",
-            ),
-            css="pair",
-        ),
+        question_and_answer(trace),
         claims_beside_evidence(trace, status),
-        _scores(trace["scores"]),
     )
+    if trace["answer"]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if trace["judgement"]:
+                marking.mark_buttons(api, trace)
+            marking.judge_buttons(api, trace)
+        marking.show_failure()
+    if trace["scores"]:
+        show(_scores(trace["scores"]))
     if status and status["judge"] != "off":
         _await_judgement(api, trace_id)
     _show_paged("Steps", trace["spans"], lambda span: step_card(span, trace))
@@ -82,9 +76,7 @@ def _heading(trace: Json) -> Html:
     )
 
 
-def _scores(scores: list[Json]) -> Html | None:
-    if not scores:
-        return None
+def _scores(scores: list[Json]) -> Html:
     columns = [("Name", "fixed"), ("Value", "number"), ("Label", "fixed"), ("Explanation", "wide")]
     rows = (
         [s["name"], s["value"], chip(s["label"]) if s["label"] else None, s["explanation"]]
