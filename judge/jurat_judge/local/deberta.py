@@ -21,6 +21,7 @@ WORD_EMBEDDINGS = "deberta.embeddings.word_embeddings.weight"
 
 _RUNTIME_OPERATORS = "com.microsoft"
 _BLOCK = 128
+_LARGE = 100_000
 
 
 def branch_positions(trunk: int, length: int) -> Array:
@@ -47,21 +48,23 @@ def graph_inputs(trunk: Tokens, branches: Sequence[Tokens], config: Config) -> d
     size, lengths = len(trunk.ids), [len(branch.ids) for branch in branches]
     positions = np.concatenate([np.arange(size), *(branch_positions(size, n) for n in lengths)])
     owners = np.repeat(np.arange(len(lengths) + 1), [size, *lengths])
-    visible = np.equal.outer(owners, owners)
+    visible = np.equal.outer(owners[size:], owners)
     visible[:, 1 : size - 1] = True
     rows = relative_rows(positions, positions, config)
     pairs = (rows - rows.min()).astype(np.int32)
     return {
         "cues": np.array([cue for run in (trunk, *branches) for cue in run.cues], np.int64),
         "rows": np.arange(rows.min(), rows.max() + 1),
-        "pairs": np.repeat(pairs[None], config["num_attention_heads"], axis=0),
+        "sizes": np.array([size, sum(lengths)]),
+        "trunk_pairs": np.ascontiguousarray(pairs[:size, :size]),
+        "branch_pairs": pairs[size:],
         "mask": np.where(visible, np.float32(0), np.float32(-1e4)),
-        "openings": np.cumsum([size, *lengths[:-1]]),
+        "openings": np.cumsum([0, *lengths[:-1]]),
     }
 
 
 class Graph:
-    """Gives each branch's logits for the labels, and each token's logit for being faulty."""
+    """Gives each branch's logits for the labels, and each of its tokens' for being faulty."""
 
     def __init__(
         self, tensor: Callable[[str], Array], adapter: Mapping[str, Array], config: Config
@@ -82,8 +85,9 @@ class Graph:
         self._relative = relative + self._tensor("deberta.encoder.LayerNorm.bias")
 
         hidden = self._norm("words", "deberta.embeddings.LayerNorm")
-        for layer in range(config["num_hidden_layers"]):
-            hidden = self._layer(hidden, f"deberta.encoder.layer.{layer}")
+        layers = config["num_hidden_layers"]
+        for layer in range(layers):
+            hidden = self._layer(hidden, f"deberta.encoder.layer.{layer}", layer == layers - 1)
         pooled = self._op(
             "Gelu", self._dense(self._op("Gather", hidden, "openings"), "pooler.dense")
         )
@@ -95,8 +99,10 @@ class Graph:
             value("words", TensorProto.FLOAT, ["tokens", self._relative.shape[1]]),
             value("cues", TensorProto.INT64, ["tokens"]),
             value("rows", TensorProto.INT64, ["rows"]),
-            value("pairs", TensorProto.INT32, [self._heads, "tokens", "tokens"]),
-            value("mask", TensorProto.FLOAT, ["tokens", "tokens"]),
+            value("sizes", TensorProto.INT64, [2]),
+            value("trunk_pairs", TensorProto.INT32, ["trunk", "trunk"]),
+            value("branch_pairs", TensorProto.INT32, ["branching", "tokens"]),
+            value("mask", TensorProto.FLOAT, ["branching", "tokens"]),
             value("openings", TensorProto.INT64, ["branches"]),
         ]
         outputs = [value(name, TensorProto.FLOAT, [None, None]) for name in self._outputs]
@@ -106,47 +112,65 @@ class Graph:
             helper.make_model(graph, opset_imports=operators, ir_version=9).SerializeToString()
         )
 
-    def _layer(self, hidden: str, name: str) -> str:
+    def _layer(self, hidden: str, name: str, is_last: bool) -> str:
+        """The last layer returns only the branches, since nothing reads the trunk after it."""
         if (cues := self._adapter.get(f"{name}.cues")) is not None:
             hidden = self._op("Add", hidden, self._op("Gather", self._constant(cues), "cues"))
-        attended = self._dense(self._attention(hidden, name), f"{name}.attention.output.dense")
+        mixed = self._attention(hidden, name, is_last)
+        attended = self._dense(mixed, f"{name}.attention.output.dense")
+        if is_last:
+            hidden = self._split(hidden, "sizes", 2, axis=0)[1]
         hidden = self._norm(self._op("Add", attended, hidden), f"{name}.attention.output.LayerNorm")
         widened = self._op("Gelu", self._dense(hidden, f"{name}.intermediate.dense"))
         narrowed = self._dense(widened, f"{name}.output.dense")
         return self._norm(self._op("Add", narrowed, hidden), f"{name}.output.LayerNorm")
 
-    def _attention(self, hidden: str, layer: str) -> str:
-        """A score is content to content, plus content to position, plus position to content."""
+    def _attention(self, hidden: str, layer: str, is_last: bool) -> str:
+        """Head by head, so that the scores stay in the processor's cache."""
         width = self._relative.shape[1] // self._heads
-        by_head = self._constant(np.array([-1, self._heads, width]))
+        widths = self._constant(np.full(self._heads, width))
         scale = 1 / math.sqrt(3 * width)
 
-        def projected(kind: str, order: list[int], factor: float = 1) -> str:
+        def projected(kind: str, factor: float = 1) -> list[str]:
             flat = self._dense(hidden, f"{layer}.attention.self.{kind}_proj", factor)
-            return self._op("Transpose", self._op("Reshape", flat, by_head), perm=order)
+            return self._split(flat, widths, self._heads, axis=1)
 
-        def positions(kind: str, order: list[int], factor: float = 1) -> str:
+        def positions(kind: str, factor: float = 1) -> list[str]:
             # The adapter leaves the positions' projections as they were.
             name = f"{layer}.attention.self.{kind}_proj"
             table = self._relative @ self._tensor(f"{name}.weight").T + self._tensor(f"{name}.bias")
-            table = factor * table.reshape(-1, self._heads, width)
-            used = self._op("Gather", self._constant(table), "rows")
-            return self._op("Transpose", used, perm=order)
+            used = self._op("Gather", self._constant(factor * table), "rows")
+            return self._split(used, widths, self._heads, axis=1)
 
-        rows, columns = [1, 0, 2], [1, 2, 0]
-        query, key = projected("query", rows, scale), projected("key", columns)
-        to_positions = self._op("MatMul", query, positions("key", columns))
-        from_positions = self._op("MatMul", positions("query", rows, scale), key)
-        scores = self._op("MatMul", query, key)
-        for term in (
-            self._op("GatherElements", to_positions, "pairs", axis=2),
-            self._op("GatherElements", from_positions, "pairs", axis=1),
-            "mask",
-        ):
-            scores = self._op("Add", scores, term)
-        mixed = self._op("MatMul", self._op("Softmax", scores), projected("value", rows))
-        flat = self._constant(np.array([-1, self._heads * width]))
-        return self._op("Reshape", self._op("Transpose", mixed, perm=rows), flat)
+        contents = projected("query", scale), projected("key"), projected("value")
+        heads = zip(*contents, positions("query", scale), positions("key"), strict=True)
+        return self._op("Concat", *(self._head_output(head, is_last) for head in heads), axis=1)
+
+    def _head_output(self, head: Sequence[str], is_last: bool) -> str:
+        """A score is content to content, plus content to position, plus position to content."""
+        queries, keys, values, as_queries, as_keys = head
+        from_positions = self._op("Gemm", as_queries, keys, transB=1)
+
+        def attended(query: str, key: str, value: str, pairs: str, *mask: str) -> str:
+            to_positions = self._op("Gemm", query, as_keys, transB=1)
+            by_query = self._op("GatherElements", to_positions, pairs, axis=1)
+            by_key = self._op("GatherElements", from_positions, pairs, axis=0)
+            bias = self._op("Sum", by_query, by_key, *mask)
+            weights = self._op("Softmax", self._op("Gemm", query, key, bias, transB=1))
+            return self._op("MatMul", weights, value)
+
+        trunk_queries, branch_queries = self._split(queries, "sizes", 2, axis=0)
+        branches = attended(branch_queries, keys, values, "branch_pairs", "mask")
+        if is_last:
+            return branches
+        own_keys, own_values = (self._split(x, "sizes", 2, axis=0)[0] for x in (keys, values))
+        trunk = attended(trunk_queries, own_keys, own_values, "trunk_pairs")
+        return self._op("Concat", trunk, branches, axis=0)
+
+    def _split(self, given: str, sizes: str, parts: int, axis: int) -> list[str]:
+        names = [f"Split{len(self._nodes)}.{part}" for part in range(parts)]
+        self._nodes.append(helper.make_node("Split", [given, sizes], names, axis=axis))
+        return names
 
     def _dense(self, given: str, name: str, factor: float = 1) -> str:
         """In 8 bits, with a scale for each block. One scale for a whole tensor ruins this model."""
@@ -182,7 +206,7 @@ class Graph:
 
     def _constant(self, array: Array) -> str:
         name = f"constant{len(self._constants)}"
-        if array.ndim < 3:
+        if array.size < _LARGE:
             self._constants.append(numpy_helper.from_array(array, name))
             return name
         kind = helper.np_dtype_to_tensor_dtype(array.dtype)
