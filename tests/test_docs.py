@@ -10,7 +10,7 @@ from jurat.usage import Tokens
 from jurat_runtime.tools.toolbox import Toolbox
 from jurat_runtime.workspace.agents import load_agent
 from jurat_runtime.workspace.prices import load_prices
-from tests.support.product import eventually, write
+from tests.support.product import eventually, jurat, write
 from tests.support.spans import NOON_NS
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -45,3 +45,18 @@ def test_the_agent_and_price_files_load(tmp_path):
     ]
     cost = load_prices(tmp_path).cost("acme-large-2", Tokens(10**6, 0), NOON_NS, provider="acme")
     assert cost == Decimal("1.25")
+
+
+def test_the_judges_examples_are_judged(judge_model, tmp_path, capsys):
+    exec(examples("judge.md", "python")[0])
+    assert capsys.readouterr().out.startswith("faithful (Quote(evidence=0")
+    write(tmp_path, {"rows.jsonl": examples("judge.md", "json")[0]})
+    assert jurat("judge", tmp_path / "rows.jsonl").stdout.startswith("a1: faithful")
+
+
+def test_links_lead_to_files_and_headings():
+    for page in (DOCS.parent / "README.md", *DOCS.glob("*.md")):
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = (page.parent / path if path else page).read_text("utf-8")
+            headings = re.findall(r"^#+ (.*)", target.lower(), re.MULTILINE)
+            assert not anchor or anchor in [h.replace(" ", "-") for h in headings], (page, anchor)
