@@ -67,7 +67,7 @@ def test_the_steps_of_a_crashed_run_reach_the_next_server(tmp_path, api_env):
         (["run", "broken", "Hi"], "broken.md:2: unknown key `tols`"),
         (["run", "reader", " "], "prompt is empty"),
         (["serve", "--host", "0.0.0.0"], "no authentication"),
-        (["serve", "--judge", "claude"], "no Claude judge"),
+        (["serve", "--judge", "claude"], "set ANTHROPIC_API_KEY"),
         (["judge", "absent.jsonl"], "Cannot read"),
         (["import", "absent.pb"], "does not exist"),
         (["demo"], "is not empty"),
