@@ -77,8 +77,7 @@ class BackgroundJudge:
     def _run(self) -> None:
         if sys.platform == "linux":
             # Here a priority belongs to one thread, and to the threads that it starts.
-            # At the very lowest it would starve while it held the interpreter's lock.
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 5)
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)
         while not self._closing.is_set():
             try:
                 if self._settings.backend == "local":
