@@ -10,13 +10,11 @@ from jurat_judge.backend import AssessmentError, Backend
 from jurat_judge.claims import Statement, find_statements
 from jurat_judge.rows import read_evidence
 from jurat_judge.sources import Source, encodable, sources_of
-from jurat_judge.verdicts import Claim, Judgement, Verdict
+from jurat_judge.verdicts import ACCUSATIONS, Claim, Judgement, Verdict
 
 MOST_CLAIMS = 200
 MOST_ANSWER_CHARACTERS = 200_000
 MOST_EVIDENCE_CHARACTERS = 5_000_000
-
-_ACCUSATIONS = ("contradicted", "unsupported")
 
 
 class Judge:
@@ -90,9 +88,9 @@ class Judge:
 def _held_to_the_rules(claim: Claim, statement: Statement, is_partial: bool) -> Claim:
     if claim.verdict in ("supported", "contradicted") and not claim.quotes:
         reason = "There is nothing to quote."
-    elif claim.verdict in _ACCUSATIONS and statement.is_code:
+    elif claim.verdict in ACCUSATIONS and statement.is_code:
         reason = "Code that is not in the evidence may be the agent's own."
-    elif claim.verdict in _ACCUSATIONS and is_partial:
+    elif claim.verdict in ACCUSATIONS and is_partial:
         reason = "The agent saw evidence that was not recorded."
     else:
         return claim
@@ -101,7 +99,7 @@ def _held_to_the_rules(claim: Claim, statement: Statement, is_partial: bool) -> 
 
 def _verdict(claims: Sequence[Claim]) -> Verdict:
     verdicts = {claim.verdict for claim in claims}
-    if verdicts.intersection(_ACCUSATIONS):
+    if verdicts.intersection(ACCUSATIONS):
         return "unfaithful"
     if "uncertain" in verdicts:
         return "uncertain"

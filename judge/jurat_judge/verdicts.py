@@ -8,6 +8,8 @@ Verdict = Literal["faithful", "unfaithful", "uncertain", "no_claims", "no_eviden
 # An index into the evidence, or something that the agent was told.
 SourceKey = int | Literal["question", "instructions"]
 
+ACCUSATIONS = ("contradicted", "unsupported")
+
 
 @dataclass(frozen=True)
 class Quote:

@@ -16,7 +16,7 @@ from jurat_judge.local.language import is_foreign
 from jurat_judge.local.model import Model, Reading
 from jurat_judge.local.windows import Shelf
 from jurat_judge.sources import Source
-from jurat_judge.verdicts import Claim, Quote
+from jurat_judge.verdicts import ACCUSATIONS, Claim, Quote
 
 # Memory grows with these rather than with the characters.
 MOST_PIECES = 500_000
@@ -93,7 +93,7 @@ class LocalBackend:
             return Claim(text, "uncertain", 0.5, finding.quotes, "It is too long to read whole.")
         doubt = self._calibration.doubt(finding.reading, claims)
         verdict = self._calibration.verdict(finding.reading, doubt)
-        if verdict in ("contradicted", "unsupported") and finding.is_foreign:
+        if verdict in ACCUSATIONS and finding.is_foreign:
             return Claim(text, "uncertain", 0.5, finding.quotes, "This judge reads English best.")
         if verdict == "supported" and finding.is_only_in_arguments:
             return Claim(text, "uncertain", 0.5, finding.quotes, "It repeats a tool's arguments.")

@@ -67,8 +67,9 @@ def _judged(judge: Judge, rows: Iterable[Row]) -> Iterator[tuple[Row, Judgement]
     def check(row: Row) -> tuple[Row, Judgement]:
         if row.problem:
             return row, judge.unscored(row.problem)
-        told = {"question": row.question, "instructions": row.instructions}
-        return row, judge.check(row.answer, row.evidence, **told, evidence_is_partial=False)
+        return row, judge.check(
+            row.answer, row.evidence, question=row.question, instructions=row.instructions
+        )
 
     workers = judge.backend.concurrency
     pool, pending = ThreadPoolExecutor(workers), deque[Future[tuple[Row, Judgement]]]()
