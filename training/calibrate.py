@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from jurat_judge import Judge
 from jurat_judge.claims import find_statements
 from jurat_judge.local import adapter, download
-from jurat_judge.local.backend import LocalBackend, findings
+from jurat_judge.local.backend import LocalBackend
 from jurat_judge.local.calibration import Calibration
+from jurat_judge.local.findings import findings
 from jurat_judge.local.model import Model, Reading
 from jurat_judge.rows import read_rows
 from jurat_judge.sources import sources_of

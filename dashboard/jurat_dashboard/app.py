@@ -8,8 +8,11 @@ from streamlit.web import bootstrap
 
 from jurat_dashboard.api import Api, ApiError
 from jurat_dashboard.markup import notice, show
-from jurat_dashboard.views import costs, judge, trace, traces
+from jurat_dashboard.views import agent, agents, costs, evals, judge, run, suite, trace, traces
 
+# Each is served under its module's name.
+_LISTED = (traces, costs, evals, agents, judge)
+_LINKED = (trace, suite, run, agent)
 _STYLE = Path(__file__).with_name("style.css").read_text("utf-8")
 # Streamlit's own icons would be fetched from a font service.
 _ICON = Path(__file__).with_name("icon.svg").read_text("utf-8")
@@ -42,13 +45,18 @@ def create_dashboard(api_url: str, banner: str = "") -> st.App:
 
 def _page(api: Api, banner: str) -> None:
     st.set_page_config(page_title="Jurat", page_icon=_ICON, layout="wide")
-    pages = [
-        st.Page(partial(traces.render, api), title="Traces", default=True),
-        st.Page(partial(costs.render, api), title="Costs", url_path="costs"),
-        st.Page(partial(judge.render, api), title="Judge", url_path="judge"),
-        st.Page(partial(trace.render, api), title="Trace", url_path="trace", visibility="hidden"),
-    ]
-    page = st.navigation(pages, position="top")
+    pages = st.session_state["pages"] = {
+        path: st.Page(
+            partial(view.render, api),
+            title=path.capitalize(),
+            url_path=path,
+            default=view is _LISTED[0],
+            visibility="visible" if view in _LISTED else "hidden",
+        )
+        for view in (*_LISTED, *_LINKED)
+        if (path := view.__name__.rpartition(".")[2])
+    }
+    page = st.navigation(list(pages.values()), position="top")
     st.logo(_ICON)
     st.html(f"<style>{_STYLE}</style>")
     if banner:

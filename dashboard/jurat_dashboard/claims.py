@@ -1,8 +1,9 @@
 """A judgement: each claim beside the evidence that it was checked against."""
 
 from jurat.figures import dollars
+from jurat.markup import Html, tag
 from jurat_dashboard.api import Json
-from jurat_dashboard.markup import Html, link, notice, quiet, tag, verdict_chip, verdict_tone
+from jurat_dashboard.markup import link, notice, quiet, verdict_chip, verdict_tone
 
 _CONTEXT_CHARACTERS = 80
 _MEANINGS = {

@@ -1,15 +1,16 @@
-"""Builds HTML in which a trace's text can only ever be text.
+"""The pieces that pages are made of.
 
 Nothing from a trace goes through Streamlit's markdown, which would load its images and set its
 dollar signs as formulas.
 """
 
 from collections.abc import Iterable, Sequence
-from html import escape
 from typing import Literal
 from urllib.parse import urlencode
 
 import streamlit as st
+
+from jurat.markup import Html, tag
 
 Tone = Literal["plain", "good", "doubt", "bad"]
 
@@ -21,23 +22,6 @@ _VERDICT_TONES: dict[str, Tone] = {
     "unsupported": "bad",
     "contradicted": "bad",
 }
-
-
-class Html(str):
-    """Markup that is already safe. Any other string is escaped."""
-
-    __slots__ = ()
-
-
-def tag(name: str, *children: object, css: str = "", **attributes: str) -> Html:
-    named = {"class": css, **attributes}
-    written = "".join(f' {key}="{escape(value)}"' for key, value in named.items() if value)
-    inside = "".join(
-        child if isinstance(child, Html) else escape(str(child))
-        for child in children
-        if child is not None
-    )
-    return Html(f"<{name}{written}>{inside}</{name}>")
 
 
 def show(*pieces: Html | None) -> None:
@@ -85,3 +69,16 @@ def table(columns: Sequence[tuple[str, str]], rows: Iterable[Sequence[object]]) 
         for row in rows
     )
     return tag("div", tag("table", tag("thead", head), tag("tbody", *body)), css="scrolls")
+
+
+def tabs(*titles: str) -> str:
+    """Only the chosen one is built, and the choice is kept in the URL."""
+    return st.segmented_control(
+        "View",
+        titles,
+        default=titles[0],
+        required=True,
+        key="tab",
+        bind="query-params",
+        label_visibility="collapsed",
+    )

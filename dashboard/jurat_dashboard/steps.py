@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from jurat.figures import cost, duration
+from jurat.figures import cost, counted, duration
+from jurat.markup import Html, tag
 from jurat.messages import as_text
 from jurat_dashboard.api import Json
-from jurat_dashboard.markup import Html, chip, quiet, tag
-from jurat_dashboard.summaries import counted
+from jurat_dashboard.markup import chip, quiet
 
 _SHOWN_CHARACTERS = 20_000
 _MOST_MESSAGES = 50

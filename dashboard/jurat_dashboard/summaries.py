@@ -4,9 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 import streamlit as st
 
-from jurat.figures import cost
+from jurat.figures import cost, counted
+from jurat.markup import Html, tag
 from jurat_dashboard.api import Api, Json
-from jurat_dashboard.markup import Html, chip, notice, show, tag
+from jurat_dashboard.markup import chip, notice, show
 
 _PERIODS = {
     "All time": 0,
@@ -25,10 +26,6 @@ def choose_period() -> str | None:
 
 def when(timestamp: str) -> str:
     return f"{datetime.fromisoformat(timestamp):%Y-%m-%d %H:%M:%S}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def cache_share(usage: Json) -> str:

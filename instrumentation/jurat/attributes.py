@@ -35,5 +35,7 @@ ERROR_TYPE = "error.type"
 PROJECT = "jurat.project"
 PRICE_TIER = "jurat.price_tier"
 RUN_STATUS = "jurat.run.status"
+EVAL_SUITE = "jurat.eval.suite"
+EVAL_CASE = "jurat.eval.case"
 
 PROJECT_HEADER = "x-jurat-project"

@@ -6,17 +6,31 @@ from typing import Any, TypeVar
 import anthropic
 from anthropic.types import Message
 
-from jurat.errors import JuratError, UnavailableError, UsageError
+from jurat.errors import BusyError, JuratError, UnavailableError, UsageError
 from jurat.recording import ModelCall, Recorder
 
 Client = TypeVar("Client", anthropic.Anthropic, anthropic.AsyncAnthropic)
 
 
 def connect(
-    *, base_url: str | None = None, api_key: str | None = None, direct: bool = False
+    *,
+    base_url: str | None = None,
+    api_key: str | None = None,
+    direct: bool = False,
+    on_busy: Callable[[], None] = lambda: None,
 ) -> anthropic.AsyncAnthropic:
-    """`direct` passes by any proxy in the environment, as a server on this machine needs."""
-    http = anthropic.DefaultAsyncHttpxClient(trust_env=False) if direct else None
+    """`direct` passes by any proxy in the environment, as a server on this machine needs.
+
+    `on_busy` hears of each rate limit, those that the SDK's own retries get past included.
+    """
+
+    async def watch(response: Any) -> None:
+        if response.status_code in (429, 529):
+            on_busy()
+
+    http = anthropic.DefaultAsyncHttpxClient(
+        trust_env=not direct, event_hooks={"response": [watch]}
+    )
     return _connected(
         anthropic.AsyncAnthropic, base_url=base_url, api_key=api_key, http_client=http
     )
@@ -53,9 +67,10 @@ def explained(error: Exception, model: str, named_by: str) -> JuratError:
     details = error.body.get("error") if isinstance(error.body, dict) else None
     said = " ".join(str(details.get("message") if isinstance(details, dict) else error).split())
     # An error in the middle of a stream comes with status 200.
-    if error.status_code in (400, 413, 422):
+    if error.status_code in (400, 413, 422) and "credit balance" not in said:
         return JuratError(f"The API refused the request: {said[:300]}")
-    return UnavailableError(f"The API is not available ({said[:300]}): try again later.")
+    kind = BusyError if error.status_code == 429 else UnavailableError
+    return kind(f"The API is not available ({said[:300]}): try again later.")
 
 
 class Claude:

@@ -63,9 +63,13 @@ def configure(
         default_recorder.provider = provider
         default_recorder.capture_content = capture_content
         if capture_content:
-            # The anthropic SDK traces its own calls, and reads these when a client is created.
-            os.environ.setdefault(_ANTHROPIC_CONTENT_MODE, "content")
-            os.environ.setdefault(_ANTHROPIC_CONTENT_BYTES, str(_CONTENT_BYTES))
+            ask_sdk_for_content()
+
+
+def ask_sdk_for_content() -> None:
+    """The anthropic SDK traces its own calls, and reads these when a client is created."""
+    os.environ.setdefault(_ANTHROPIC_CONTENT_MODE, "content")
+    os.environ.setdefault(_ANTHROPIC_CONTENT_BYTES, str(_CONTENT_BYTES))
 
 
 def trace_anthropic(client: Client) -> Client:

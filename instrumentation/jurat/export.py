@@ -10,6 +10,7 @@ from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 from opentelemetry.trace import Status
 
 from jurat import attributes
+from jurat.defaults import LOOPBACK_HOSTS
 
 # Four bytes a character still leaves a request under the collector's limit.
 _REQUEST_CHARACTERS = 8_000_000
@@ -37,7 +38,7 @@ class Exporter(SpanExporter):
 
         session = requests.Session()
         # A proxy from the environment would carry spans meant for this machine off it.
-        session.trust_env = urlsplit(endpoint).hostname not in ("127.0.0.1", "localhost", "::1")
+        session.trust_env = urlsplit(endpoint).hostname not in LOOPBACK_HOSTS
         headers = {attributes.PROJECT_HEADER: quote(project)} if project else None
         url = endpoint.rstrip("/").removesuffix("/v1/traces") + "/v1/traces"
         self._target = OTLPSpanExporter(url, headers=headers, session=session)

@@ -1,8 +1,16 @@
-"""Writes amounts for people to read."""
+"""Writes amounts and outcomes for people to read."""
 
 import math
 from collections.abc import Mapping
 from typing import Any
+
+OUTCOME_TITLES = {
+    "passed": "Passed",
+    "failed": "Failed",
+    "no_regression": "No regression detected",
+    "regression": "Regression",
+    "could_not_measure": "Could not measure",
+}
 
 
 def dollars(amount: float) -> str:
@@ -21,6 +29,15 @@ def cost(usage: Mapping[str, Any]) -> str:
     if usage["cost_usd"]:
         return f"≥ {dollars(usage['cost_usd'])}"
     return "unpriced" if usage["unpriced_calls"] else "no usage"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def version_name(version: object) -> str:
+    """Our own versions are numbers. A sender's may be any text."""
+    return f"v{version}" if str(version).isdecimal() else str(version)
 
 
 def duration(milliseconds: float) -> str:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from jurat_judge.claims import Statement
 from jurat_judge.sources import Source
-from jurat_judge.verdicts import Claim, ErrorRates
+from jurat_judge.verdicts import Claim, ErrorRates, Sameness
 
 
 @dataclass(frozen=True)
@@ -38,3 +38,5 @@ class Backend(Protocol):
         """How many answers are worth assessing at once."""
 
     def assess(self, statements: Sequence[Statement], sources: Sequence[Source]) -> Assessment: ...
+
+    def compare(self, expected: str, answer: str, prompt: str) -> Sameness: ...

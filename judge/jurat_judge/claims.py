@@ -46,7 +46,7 @@ def find_statements(answer: str) -> list[Statement]:
     previous = ""
     for block, is_row in _blocks(answer):
         whole = block.is_code or is_row
-        for number, sentence in enumerate([block.text] if whole else _sentences(block.text)):
+        for number, sentence in enumerate([block.text] if whole else sentences(block.text)):
             context = "" if number else block.context
             if not context and not whole and _leans_on_earlier_text(sentence):
                 context = previous
@@ -56,8 +56,8 @@ def find_statements(answer: str) -> list[Statement]:
     return list(dict.fromkeys(found))
 
 
-def _sentences(text: str) -> list[str]:
-    return [sentence.strip() for sentence in sentencex.segment("en", text)]
+def sentences(text: str) -> list[str]:
+    return [sentence.strip() for sentence in sentencex.segment("en", text) if sentence.strip()]
 
 
 def _leans_on_earlier_text(sentence: str) -> bool:
@@ -86,7 +86,7 @@ def _blocks(answer: str) -> Iterator[tuple[Statement, bool]]:
     for token in _MARKDOWN.parse(answer):
         if token.type in ("table_open", "bullet_list_open", "ordered_list_open"):
             titles = []
-            lead_ins.append("".join(_sentences(last)[-1:]))
+            lead_ins.append("".join(sentences(last)[-1:]))
         elif token.type in ("table_close", "bullet_list_close", "ordered_list_close"):
             lead_ins.pop()
         elif token.type == "tr_close" and cells:

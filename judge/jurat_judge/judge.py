@@ -10,7 +10,7 @@ from jurat_judge.backend import AssessmentError, Backend
 from jurat_judge.claims import Statement, find_statements
 from jurat_judge.rows import read_evidence
 from jurat_judge.sources import Source, encodable, sources_of
-from jurat_judge.verdicts import ACCUSATIONS, Claim, Judgement, Verdict
+from jurat_judge.verdicts import ACCUSATIONS, Claim, Judgement, Sameness, Verdict
 
 MOST_CLAIMS = 200
 MOST_ANSWER_CHARACTERS = 200_000
@@ -53,6 +53,16 @@ class Judge:
         except Exception as error:
             return self.unscored(f"{type(error).__name__}: {error}")
 
+    def compare(self, expected: str, answer: str, *, prompt: str = "") -> Sameness:
+        """Whether `answer` says what `expected` does, as a reply to `prompt`."""
+        if _bare(expected) == _bare(answer):
+            return Sameness(1.0, "It is the expected answer.")
+        if not answer.strip():
+            return Sameness(0.0, "The answer is empty.")
+        if len(answer) > MOST_ANSWER_CHARACTERS:
+            return Sameness(None, f"the answer is over {MOST_ANSWER_CHARACTERS:,} characters long")
+        return self.backend.compare(*map(encodable, (expected, answer, prompt)))
+
     def unscored(self, reason: str) -> Judgement:
         return Judgement("unscored", self.backend.name, reason=reason)
 
@@ -83,6 +93,10 @@ class Judge:
             cost_usd=assessment.cost_usd,
             error_rates=self.backend.error_rates if claims else None,
         )
+
+
+def _bare(text: str) -> list[str]:
+    return text.casefold().strip().removesuffix(".").split()
 
 
 def _held_to_the_rules(claim: Claim, statement: Statement, is_partial: bool) -> Claim:

@@ -53,3 +53,12 @@ class Judgement:
     cost_usd: float = 0.0
     # None for a judge whose errors have not been measured.
     error_rates: ErrorRates | None = None
+
+
+@dataclass(frozen=True)
+class Sameness:
+    """How nearly an answer says what was expected, from 0 to 1. None if that could not be told."""
+
+    score: float | None
+    reason: str
+    cost_usd: float = 0.0

@@ -2,20 +2,18 @@
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import anthropic
 from anthropic.types import Message, ToolUseBlock
 
-from jurat import attributes
 from jurat.claude import Claude, explained
 from jurat.errors import JuratError
-from jurat.recording import AgentRun, Recorder, ToolCall, encodable
-from jurat_runtime.tools.function_tool import FunctionTool, ToolError
+from jurat.recording import Recorder, ToolCall, encodable
+from jurat_runtime.runs import LimitError
+from jurat_runtime.tools.function_tool import Tool, ToolError, failure_text
 from jurat_runtime.workspace.agents import Agent
 
-RunStatus = Literal["succeeded", "failed", "limited", "cancelled"]
 Json = dict[str, Any]
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
@@ -25,24 +23,11 @@ _CUT_SHORT = {
 }
 
 
-@dataclass(frozen=True)
-class Run:
-    trace_id: str
-    status: RunStatus
-    answer: str | None = None
-    # Why it did not succeed.
-    problem: JuratError | None = None
-
-
-class _LimitError(JuratError):
-    pass
-
-
 class AgentLoop:
     def __init__(
         self,
         agent: Agent,
-        tools: Mapping[str, FunctionTool],
+        tools: Mapping[str, Tool],
         client: anthropic.AsyncAnthropic,
         recorder: Recorder,
     ) -> None:
@@ -51,26 +36,7 @@ class AgentLoop:
         self._claude = Claude(client, recorder)
         self._recorder = recorder
 
-    async def run(self, prompt: str, *, session: str | None = None, user: str | None = None) -> Run:
-        """Cancelling the task ends the run, which is then returned as cancelled."""
-        agent, prompt = self._agent, encodable(prompt)
-        with AgentRun(self._recorder, agent.name, agent.version, session, user) as span:
-            span.set_input(prompt)
-            try:
-                run = Run(span.trace_id, "succeeded", await self._converse(prompt))
-                span.set_output(run.answer)
-            except asyncio.CancelledError:
-                run = Run(span.trace_id, "cancelled", problem=JuratError("The run was cancelled."))
-            except _LimitError as limit:
-                run = Run(span.trace_id, "limited", problem=limit)
-            except JuratError as problem:
-                run = Run(span.trace_id, "failed", problem=problem)
-            span.span.set_attribute(attributes.RUN_STATUS, run.status)
-            if run.problem:
-                span.fail(str(run.problem), run.status)
-            return run
-
-    async def _converse(self, prompt: str) -> str:
+    async def __call__(self, prompt: str) -> str:
         history: list[Json] = [{"role": "user", "content": [{"type": "text", "text": prompt}]}]
         for steps_left in reversed(range(self._agent.max_steps)):
             reply = await self._ask(history)
@@ -78,7 +44,7 @@ class AgentLoop:
             if reason in ("end_turn", "stop_sequence"):
                 return "".join(block.text for block in reply.content if block.type == "text")
             if reason in _CUT_SHORT:
-                raise _LimitError(_CUT_SHORT[reason])
+                raise LimitError(_CUT_SHORT[reason])
             if reason not in ("tool_use", "pause_turn"):
                 raise JuratError(f"The model stopped without an answer ({reason}).")
             # Whole and unchanged: a thinking block is bound to everything before it.
@@ -87,7 +53,7 @@ class AgentLoop:
             if calls and steps_left:
                 results = await asyncio.gather(*map(self._use_tool, calls))
                 history.append({"role": "user", "content": results})
-        raise _LimitError(
+        raise LimitError(
             f"The agent had no answer after {self._agent.max_steps} steps:"
             f" raise `max_steps` in {self._agent.path}."
         )
@@ -118,9 +84,8 @@ class AgentLoop:
                     raise ToolError(f"There is no tool named {call.name}.")
                 result = await self._tools[call.name].call(call.input)
             except Exception as error:
-                kind, failed = type(error).__name__, True
-                result = str(error) if isinstance(error, ToolError) else f"{kind}: {error}"
-                span.fail(result, kind)
+                result, failed = failure_text(error), True
+                span.fail(result, type(error).__name__)
             span.set_output(result := encodable(result))
         return {
             "type": "tool_result",

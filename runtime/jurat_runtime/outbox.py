@@ -9,6 +9,7 @@ from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import ReadableSpan, SpanLimits, TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor, SpanExporter, SpanExportResult
+from opentelemetry.sdk.trace.id_generator import IdGenerator
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 
 from jurat import attributes
@@ -26,13 +27,13 @@ class Outbox(SpanExporter):
         self._folder = folder
         folder.mkdir(exist_ok=True)
 
-    def recorder(self, project: str | None = None) -> Recorder:
+    def recorder(self, project: str | None = None, ids: IdGenerator | None = None) -> Recorder:
         """The spans are evidence, so no OTEL_* variable may sample, cut or silence them."""
         labels = {"service.name": "jurat"} | ({attributes.PROJECT: project} if project else {})
         unset = SpanLimits.UNSET
         limits = SpanLimits(max_span_attributes=unset, max_span_attribute_length=unset)
         silenced = os.environ.pop("OTEL_SDK_DISABLED", None)
-        provider = TracerProvider(ALWAYS_ON, Resource(labels), False, span_limits=limits)
+        provider = TracerProvider(ALWAYS_ON, Resource(labels), False, None, ids, limits)
         if silenced is not None:
             os.environ["OTEL_SDK_DISABLED"] = silenced
         provider.add_span_processor(SimpleSpanProcessor(self))

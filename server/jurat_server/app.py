@@ -10,15 +10,17 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
-from jurat.errors import JuratError, UsageError
+from jurat.errors import JuratError, MissingError, StaleError, UsageError
+from jurat.recording import encodable
 from jurat_collector.otlp.http_receiver import HttpReceiver
 from jurat_server.guard import LoopbackGuard
-from jurat_server.routes import reads, review, upkeep
+from jurat_server.routes import agents, eval_runs, reads, review, suites, upkeep
 from jurat_server.service import Service
 from jurat_server.settings import Serving
 
 logger = logging.getLogger(__name__)
 
+_STATUSES = {MissingError: 404, StaleError: 409, UsageError: 400}
 _DESCRIPTION = "Send OTLP, as protobuf or JSON, to `POST /v1/traces` and `POST /v1/logs`."
 
 
@@ -41,6 +43,9 @@ def create_app(service: Service, serving: Serving, url: str) -> ASGIApp:
     )
     app.include_router(reads.router(service), prefix="/api/v1", tags=["Read"])
     app.include_router(review.router(service), prefix="/api/v1", tags=["Judge"])
+    app.include_router(agents.router(service), prefix="/api/v1", tags=["Agents"])
+    app.include_router(suites.router(service), prefix="/api/v1", tags=["Evals"])
+    app.include_router(eval_runs.router(service), prefix="/api/v1", tags=["Evals"])
     app.include_router(upkeep.router(service), prefix="/api/v1", tags=["Upkeep"])
 
     @app.get("/healthz", tags=["Upkeep"])
@@ -56,7 +61,8 @@ def create_app(service: Service, serving: Serving, url: str) -> ASGIApp:
 
     @app.exception_handler(JuratError)
     def known_failure(request: Request, error: JuratError) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, 400 if isinstance(error, UsageError) else 503)
+        statuses = (status for kind, status in _STATUSES.items() if isinstance(error, kind))
+        return JSONResponse({"detail": encodable(str(error))}, next(statuses, 503))
 
     @app.exception_handler(ClickHouseError)
     def store_failure(request: Request, error: ClickHouseError) -> JSONResponse:

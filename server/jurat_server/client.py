@@ -11,9 +11,10 @@ import httpx
 from google.rpc.status_pb2 import Status
 
 from jurat import attributes
+from jurat.defaults import LOOPBACK_HOSTS
 from jurat.errors import UnavailableError, UsageError
 from jurat_server.data_directory import DataDirectory, InUseError
-from jurat_server.settings import LOOPBACK_HOSTS, Places, Serving
+from jurat_server.settings import Places, Serving
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +54,8 @@ class Api:
 
 
 @contextmanager
-def connect(places: Places) -> Iterator[Api]:
+def connect(places: Places, port: int = 0) -> Iterator[Api]:
+    """`port` is that of the command's own server, if it has to start one."""
     directory = DataDirectory(places.data)
     started, told = time.monotonic(), False
     with ExitStack() as stack:
@@ -62,7 +64,7 @@ def connect(places: Places) -> Iterator[Api]:
             from jurat_server.server import running
 
             try:
-                own = stack.enter_context(running(places, Serving(), announce=False))
+                own = stack.enter_context(running(places, Serving(port=port), announce=False))
                 break
             except InUseError:
                 waited = time.monotonic() - started

@@ -3,6 +3,8 @@
 import io
 import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 from jurat.errors import JuratError
@@ -22,8 +24,14 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
     for part in ("jurat_server", "jurat_judge"):
         logging.getLogger(part).setLevel(logging.INFO)
-    try:
+    with reporting_errors():
         app()
+
+
+@contextmanager
+def reporting_errors() -> Iterator[None]:
+    try:
+        yield
     except JuratError as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_code)

@@ -41,6 +41,8 @@ def running(places: Places, serving: Serving, *, announce: bool = True) -> Itera
 
         url = f"http://{address_of(bound)}"
         stack.enter_context(Listener(create_app(service, serving, url), bound, beside_http))
+        # Before the listener closes, as they report to it.
+        stack.callback(service.launcher.close)
         if announce:
             directory.announce(url)
         yield url

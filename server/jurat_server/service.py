@@ -1,6 +1,7 @@
 """The running parts that the routes and the receivers share."""
 
 import asyncio
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -9,11 +10,14 @@ from jurat_collector.otlp.errors import RefusalError
 from jurat_collector.otlp.export_request import ExportRequest
 from jurat_runtime.workspace.prices import load_prices
 from jurat_server.data_directory import DataDirectory
+from jurat_server.evals.launcher import Launcher
 from jurat_server.judges import Judges
 from jurat_server.judging import BackgroundJudge
 from jurat_server.settings import Places, Serving
+from jurat_server.state.state import State
 
 _OUTBOX_SECONDS = 1.0
+_CATCH_UP_SECONDS = 2.0
 
 
 class Service:
@@ -23,6 +27,10 @@ class Service:
         self.judges = Judges(places, serving.judging)
         # A missing key stops the server before it has opened anything.
         judge = self.judges.of(serving.judging.backend) if serving.judging.backend else None
+        self.state = State(directory)
+        self.launcher = Launcher(places, serving, self.state.eval_runs)
+        # Held while a workspace file is checked and written.
+        self.editing = threading.Lock()
         self.collector = Collector(places.data, load_prices(places.workspace))
         self.store = self.collector.store
         self.judge: BackgroundJudge | None = None
@@ -52,10 +60,15 @@ class Service:
             stopping.set()
             await task
 
+    def catch_up(self) -> None:
+        """Whoever asks for a trace by its id has probably just sent it."""
+        self.collector.settler.catch_up(_CATCH_UP_SECONDS)
+
     def close(self) -> None:
         if self.judge:
             self.judge.close()
         self.collector.close()
+        self.state.engine.dispose()
 
     async def _take(self, body: bytes) -> None:
         intake = self.collector.intake

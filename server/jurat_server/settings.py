@@ -1,12 +1,12 @@
 """Where things are, and how to serve them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from jurat.defaults import CLAUDE_MODEL, DAILY_BUDGET_USD, LOOPBACK_HOSTS
 from jurat.errors import UsageError
 
-LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 BackendName = Literal["local", "claude"]
 
 
@@ -27,8 +27,8 @@ class Judging:
     # None leaves new traces unjudged.
     backend: BackendName | None = None
     sample: float = 1.0
-    claude_model: str = "claude-sonnet-5-6"
-    daily_budget_usd: float = 5.0
+    claude_model: str = CLAUDE_MODEL
+    daily_budget_usd: float = DAILY_BUDGET_USD
 
     def __post_init__(self) -> None:
         # NaN passes a range check, and fails these.
@@ -49,6 +49,8 @@ class Serving:
     dashboard: bool = False
     # A line that the dashboard shows on every page.
     notice: str = ""
+    # The demo's: it leads the agents that the server starts to a scripted model.
+    scripted_environment: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.host not in LOOPBACK_HOSTS:

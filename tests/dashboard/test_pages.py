@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from jurat.figures import dollars
-from jurat_server.demo.scenes import SCENES
+from jurat_server.demo.script import SCENES
 from tests.support.product import eventually, serving
 from tests.support.spans import Trace, conversation
 

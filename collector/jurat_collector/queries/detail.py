@@ -1,6 +1,7 @@
 """One trace in full. Its figures are the stored ones, so they agree with every total."""
 
 import math
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
@@ -16,7 +17,7 @@ from jurat_collector.settling.trace_steps import TraceSteps
 from jurat_collector.step import StepKind
 from jurat_collector.store import judgements, labels
 from jurat_collector.store import records as record_table
-from jurat_collector.store.connection import Row, Store
+from jurat_collector.store.connection import Row, Store, id_list
 
 _CALL_COLUMNS = ("span_id", "model", "spans", *SUMMED.values())
 
@@ -83,13 +84,17 @@ class ScoreView(BaseModel):
     response_id: str
 
 
-class TraceDetail(TraceFacts):
+class TraceContent(TraceFacts):
     question: str
     instructions: str = Field(description="The system prompt, and the user's other messages.")
     answer: str | None
     evidence: list[EvidenceView]
     evidence_is_partial: bool
     fingerprint: str = Field(description="Changes with the answer or its evidence.")
+    branches: list[StepKind] = Field(description="The kinds of the spans right under the root.")
+
+
+class TraceDetail(TraceContent):
     judgement: dict[str, Any] | None = Field(description="Null until judged.")
     label: bool | None = Field(description="Whether a person found the answer faithful.")
     scores: list[ScoreView]
@@ -99,6 +104,22 @@ class TraceDetail(TraceFacts):
 
 def content(store: Store, trace_id: str) -> Content:
     return content_of(_load(store, trace_id, None))
+
+
+def contents(store: Store, trace_ids: Collection[str]) -> list[TraceContent]:
+    """Leaves out a trace that has spans which its figures do not count yet."""
+    rows = store.rows(
+        f"SELECT {SUMMARY_COLUMNS} FROM traces PREWHERE trace_id IN {id_list(trace_ids)}"
+        " WHERE NOT withdrawn ORDER BY revision DESC LIMIT 1 BY trace_id"
+    )
+    steps = {row["trace_id"]: TraceSteps(row["trace_id"]) for row in rows}
+    for record in record_table.of_traces(store, steps):
+        steps[record.trace_id].add(record)
+    return [
+        TraceContent(**_content_fields(row, outline(steps[row["trace_id"]])))
+        for row in rows
+        if row["usage_spans"] == steps[row["trace_id"]].span_count
+    ]
 
 
 def trace(store: Store, trace_id: str, *, with_attributes: bool) -> TraceDetail | None:
@@ -113,24 +134,8 @@ def trace(store: Store, trace_id: str, *, with_attributes: bool) -> TraceDetail 
         return None
     attributes: dict[str, dict[str, Any]] = {}
     found = _load(store, trace_id, attributes if with_attributes else None)
-    said = content_of(found)
     return TraceDetail(
-        **facts_of(rows[0]),
-        question=said.question,
-        instructions=said.instructions,
-        answer=said.answer,
-        evidence=[
-            EvidenceView(
-                tool=entry.tool,
-                arguments=_finite(parsed(entry.arguments)),
-                result=entry.result,
-                is_error=entry.is_error,
-                span_id=entry.span_id,
-            )
-            for entry in said.evidence
-        ],
-        evidence_is_partial=said.evidence_is_partial,
-        fingerprint=f"{rows[0]['fingerprint']:016x}",
+        **_content_fields(rows[0], found),
         judgement=judgements.read(store, trace_id, rows[0]["fingerprint"]),
         label=labels.read(store, trace_id, rows[0]["fingerprint"]),
         scores=_scores(store, found),
@@ -152,6 +157,29 @@ def raw_span(store: Store, trace_id: str, span_id: str) -> RawSpan | None:
         attributes=_finite(span.attributes),
         events=[_finite(event._asdict()) for event in sorted(events, key=lambda e: e.time_ns)],
     )
+
+
+def _content_fields(row: Row, found: Outline) -> Row:
+    said = content_of(found)
+    evidence = [
+        EvidenceView(
+            tool=entry.tool,
+            arguments=_finite(parsed(entry.arguments)),
+            result=entry.result,
+            is_error=entry.is_error,
+            span_id=entry.span_id,
+        )
+        for entry in said.evidence
+    ]
+    return facts_of(row) | {
+        "question": said.question,
+        "instructions": said.instructions,
+        "answer": said.answer,
+        "evidence": evidence,
+        "evidence_is_partial": said.evidence_is_partial,
+        "fingerprint": f"{row['fingerprint']:016x}",
+        "branches": [node.step.kind for node in found.nodes if node.depth == 1],
+    }
 
 
 def _load(store: Store, trace_id: str, attributes: dict[str, dict[str, Any]] | None) -> Outline:

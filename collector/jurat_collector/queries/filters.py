@@ -13,6 +13,7 @@ from pydantic import (
     model_validator,
 )
 
+from jurat import trial_ids
 from jurat_collector import search_text
 from jurat_collector.settling.settle import TraceStatus
 
@@ -20,6 +21,7 @@ TraceId = Annotated[str, StringConstraints(pattern="^[0-9a-fA-F]{32}$"), AfterVa
 Verdict = Literal[
     "faithful", "unfaithful", "uncertain", "no_claims", "no_evidence", "unscored", "unjudged"
 ]
+RunId = Annotated[str, StringConstraints(pattern=trial_ids.RUN_ID_PATTERN)]
 _Amount = Annotated[float | None, Field(ge=0, lt=1e12)]
 
 COST = "arraySum(`calls.cost`)"
@@ -50,6 +52,10 @@ class TraceFilter(BaseModel):
     tool: list[str] = []
     status: list[TraceStatus] = []
     verdict: list[Verdict] = []
+    trials: Literal["exclude", "include", "only"] | None = Field(
+        None, description="Evals' traces. Left out, unless they are asked for by id or `eval_run`."
+    )
+    eval_run: RunId | None = None
     min_cost_usd: _Amount = None
     max_cost_usd: _Amount = None
     min_duration_ms: _Amount = None
@@ -89,6 +95,7 @@ class Conditions:
         ):
             if bound is not None:
                 self.add(f"{comparison} {self.bind(bound, 'Float64')}")
+        self._add_trials(wanted)
         if wanted.verdict:
             self._add_verdicts(wanted.verdict)
         if wanted.q.strip():
@@ -113,6 +120,14 @@ class Conditions:
         name = f"p{len(self.parameters)}"
         self.parameters[name] = value
         return f"{{{name}:{sql_type}}}"
+
+    def _add_trials(self, wanted: TraceFilter) -> None:
+        is_trial = f"startsWith(trace_id, '{trial_ids.MARK}{wanted.eval_run or ''}')"
+        by_id = wanted.trace_id or trial_ids.run_of(wanted.q.strip().lower())
+        if wanted.eval_run or wanted.trials == "only":
+            self.add(is_trial)
+        elif wanted.trials == "exclude" or not (wanted.trials or by_id):
+            self.add(f"NOT {is_trial}")
 
     def _add_verdicts(self, verdicts: list[Verdict]) -> None:
         judged = "(trace_id, fingerprint) IN (SELECT trace_id, fingerprint FROM judgements FINAL"

@@ -97,6 +97,12 @@ class Store:
                 column_oriented=True,
             )
 
+    def insert_rows(self, table: str, rows: Sequence[Row]) -> None:
+        """All must have the same keys, in the same order."""
+        if rows:
+            columns = zip(*(row.values() for row in rows), strict=True)
+            self.insert(table, dict(zip(rows[0], columns, strict=True)))
+
     def insert_row_binary(self, table: str, columns: Sequence[str], rows: Sequence[bytes]) -> None:
         with self._client() as client:
             client.raw_insert(table, columns, (chunk for chunk in rows), fmt="RowBinary")

@@ -1,15 +1,18 @@
 """The `judgements` table, and the traces that are waiting for one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import orjson
 
+from jurat import trial_ids
 from jurat_collector.store.connection import Store
 
 # The sample goes by the id, so a restart keeps it and a higher rate only adds to it.
+# An eval judges its own trials.
 _SAMPLED = (
     "NOT withdrawn AND answer != '' AND xxh3(trace_id) % 1000000 < {sample:Float64} * 1000000"
+    f" AND NOT startsWith(trace_id, '{trial_ids.MARK}')"
 )
 _UNJUDGED = (
     f"FROM traces FINAL WHERE {_SAMPLED} AND (trace_id, fingerprint) NOT IN"
@@ -20,19 +23,20 @@ _NEVER = 2**64 - 1
 
 
 def write(store: Store, trace_id: str, fingerprint: int, judgement: Mapping[str, Any]) -> None:
-    """`judgement` is kept whole. A failure to judge never replaces a verdict."""
-    if judgement["verdict"] == "unscored":
-        earlier = read(store, trace_id, fingerprint)
-        if earlier and earlier["verdict"] != "unscored":
-            return
-    row = {
-        "trace_id": trace_id,
-        "revision": store.next_version(),
-        "fingerprint": fingerprint,
-        **{key: judgement[key] for key in ("verdict", "score", "judge", "worth_retrying")},
-        "details": orjson.dumps({"id": trace_id, **judgement}),
-    }
-    store.insert("judgements", {name: [value] for name, value in row.items()})
+    write_all(store, [(trace_id, fingerprint, judgement)])
+
+
+def write_all(store: Store, judged: Iterable[tuple[str, int, Mapping[str, Any]]]) -> None:
+    """Each judgement is kept whole. A failure to judge never replaces a verdict."""
+    rows = []
+    for trace_id, fingerprint, judgement in judged:
+        earlier = judgement["verdict"] == "unscored" and read(store, trace_id, fingerprint)
+        if not earlier or earlier["verdict"] == "unscored":
+            kept = {key: judgement[key] for key in ("verdict", "score", "judge", "worth_retrying")}
+            details = orjson.dumps({"id": trace_id, **judgement})
+            key = {"trace_id": trace_id, "revision": store.next_version()}
+            rows.append(key | kept | {"fingerprint": fingerprint, "details": details})
+    store.insert_rows("judgements", rows)
 
 
 def read(store: Store, trace_id: str, fingerprint: int) -> dict[str, Any] | None:

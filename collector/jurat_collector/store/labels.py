@@ -14,7 +14,7 @@ def write(
         "faithful": faithful,
         "drawn": drawn or any(row["drawn"] for row in _rows(store, trace_id, fingerprint)),
     }
-    store.insert("labels", {name: [value] for name, value in row.items()})
+    store.insert_rows("labels", [row])
 
 
 def read(store: Store, trace_id: str, fingerprint: int) -> bool | None:

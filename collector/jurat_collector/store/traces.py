@@ -48,15 +48,15 @@ def write(store: Store, traces: Sequence[SettledTrace], old_starts: Mapping[str,
     revision = store.next_version()
     # The trace's own row goes last: once it shows, everything else about the trace does.
     for texts in _text_rows(traces, revision):
-        _insert(store, "trace_texts", texts)
+        store.insert_rows("trace_texts", texts)
     scores = [{"trace_id": t.trace_id, **asdict(score)} for t in traces for score in t.scores]
-    _insert(store, "scores", scores)
+    store.insert_rows("scores", scores)
     rows = []
     for trace in traces:
         rows.append(row := _row(trace, revision))
         if (old_start := old_starts.get(trace.trace_id, trace.start_ns)) != trace.start_ns:
             rows.append({**row, "start_ns": old_start, "withdrawn": 1})
-    _insert(store, "traces", rows)
+    store.insert_rows("traces", rows)
 
 
 def skimmed(store: Store, *, after_id: str | None, limit: int) -> list[str]:
@@ -79,12 +79,6 @@ def settled_batch(store: Store) -> int:
 
 def mark_settled(store: Store, batch: int) -> None:
     store.insert("settled", {"batch": [batch]})
-
-
-def _insert(store: Store, table: str, rows: Sequence[Row]) -> None:
-    if rows:
-        columns = zip(*(row.values() for row in rows), strict=True)
-        store.insert(table, dict(zip(rows[0], columns, strict=True)))
 
 
 def _text_rows(traces: Sequence[SettledTrace], revision: int) -> Iterator[list[Row]]:

@@ -5,9 +5,10 @@ from datetime import date, timedelta
 import streamlit as st
 
 from jurat.figures import cost, dollars
+from jurat.markup import Html, tag
 from jurat_dashboard import summaries
 from jurat_dashboard.api import Api, Json
-from jurat_dashboard.markup import Html, figures, link, quiet, show, table, tag
+from jurat_dashboard.markup import figures, link, quiet, show, table
 
 _GROUPS = ["model", "agent", "version", "project", "user", "session"]
 _MOST_ROWS = 100

@@ -2,21 +2,12 @@
 
 import streamlit as st
 
-from jurat.figures import dollars
+from jurat.figures import counted, dollars
+from jurat.markup import Html, tag
 from jurat_dashboard import marking, summaries
 from jurat_dashboard.api import Api, Json
 from jurat_dashboard.claims import claims_beside_evidence
-from jurat_dashboard.markup import (
-    Html,
-    figures,
-    link,
-    notice,
-    quiet,
-    show,
-    table,
-    tag,
-    verdict_chip,
-)
+from jurat_dashboard.markup import figures, link, notice, quiet, show, table, verdict_chip
 from jurat_dashboard.steps import evidence_card, question_and_answer
 
 _MOST_EVIDENCE = 30
@@ -48,16 +39,14 @@ def _rates(report: Json) -> list[tuple[str, object, str]]:
         (
             "Faithful, by the judge",
             f"{judged['value']:.0%}" if judged else "-",
-            f"of {summaries.counted(judged['answers'], 'answer')}; uncertain counts half"
-            if judged
-            else "",
+            f"of {counted(judged['answers'], 'answer')}; uncertain counts half" if judged else "",
         ),
         (
             "Corrected by your reviews",
             f"{corrected['value']:.0%}" if corrected else "-",
             f"{_interval(corrected)}, from {corrected['answers']:,} reviews"
             if corrected
-            else f"needs {summaries.counted(lacking, 'more review')}",
+            else f"needs {counted(lacking, 'more review')}",
         ),
     ]
 

@@ -6,11 +6,12 @@ from typing import TypeVar
 
 import streamlit as st
 
-from jurat.figures import duration
-from jurat_dashboard import marking, summaries
+from jurat.figures import counted, duration
+from jurat.markup import Html, tag
+from jurat_dashboard import authoring, marking, summaries
 from jurat_dashboard.api import Api, Json
 from jurat_dashboard.claims import claims_beside_evidence
-from jurat_dashboard.markup import Html, chip, figures, link, notice, quiet, show, table, tag
+from jurat_dashboard.markup import chip, figures, link, notice, quiet, show, table
 from jurat_dashboard.steps import evidence_card, question_and_answer, step_card
 
 Item = TypeVar("Item")
@@ -33,7 +34,7 @@ def render(api: Api) -> None:
             (
                 "Time",
                 duration(trace["duration_ms"]),
-                summaries.counted(trace["usage"]["spans"], "span"),
+                counted(trace["usage"]["spans"], "span"),
             ),
         ),
         summaries.lower_bound_notice(trace["usage"]),
@@ -46,12 +47,14 @@ def render(api: Api) -> None:
         question_and_answer(trace),
         claims_beside_evidence(trace, status),
     )
-    if trace["answer"]:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if trace["judgement"]:
-                marking.mark_buttons(api, trace)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if trace["judgement"]:
+            marking.mark_buttons(api, trace)
+        if trace["answer"]:
             marking.judge_buttons(api, trace)
-        marking.show_failure()
+        with st.popover("Add to a suite", type="tertiary"):
+            authoring.add_trace(api, trace)
+    marking.show_failure()
     if trace["scores"]:
         show(_scores(trace["scores"]))
     if status and status["judge"] != "off":

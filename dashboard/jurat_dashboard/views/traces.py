@@ -3,14 +3,26 @@
 import streamlit as st
 
 from jurat.figures import cost, duration
+from jurat.markup import tag
 from jurat_dashboard import summaries
 from jurat_dashboard.api import Api, Json
-from jurat_dashboard.markup import chip, link, notice, quiet, show, table, tag, verdict_chip
+from jurat_dashboard.markup import chip, link, notice, quiet, show, table, verdict_chip
 
 _ANY = "Any"
 _VERDICTS = ["faithful", "uncertain", "no_claims", "no_evidence", "unscored", "unjudged"]
 # Filters that other pages link with. They have no control here.
-_LINKED = ("agent", "version", "model", "project", "session", "user", "tool", "from", "to")
+_LINKED = (
+    "agent",
+    "version",
+    "model",
+    "project",
+    "session",
+    "user",
+    "tool",
+    "from",
+    "to",
+    "eval_run",
+)
 _COLUMNS = [
     ("Started (UTC)", "fixed"),
     ("Agent", "name"),

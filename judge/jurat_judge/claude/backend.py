@@ -8,6 +8,7 @@ from hashlib import sha256
 import anthropic
 
 from jurat import claude
+from jurat.defaults import CLAUDE_MODEL, DAILY_BUDGET_USD
 from jurat.prices import PriceList
 from jurat_judge.backend import Assessment, AssessmentError
 from jurat_judge.claims import Statement
@@ -16,12 +17,14 @@ from jurat_judge.claude.binding import bound, locate
 from jurat_judge.claude.caller import Bill, Caller
 from jurat_judge.claude.ledger import Ledger
 from jurat_judge.claude.protocol import Ruling, Stretch
+from jurat_judge.claude.sameness import sameness
 from jurat_judge.sources import Source
+from jurat_judge.verdicts import Sameness
 
 # Rises with a change to the code that can change a verdict.
 _RULES_VERSION = 1
 _AROUND_A_QUOTE = 600
-_RETRIES = 4
+_OUTPUT_TOKENS_A_STATEMENT = 300
 
 
 class ClaudeBackend:
@@ -32,21 +35,21 @@ class ClaudeBackend:
 
     def __init__(
         self,
-        model: str = "claude-sonnet-5-6",
+        model: str = CLAUDE_MODEL,
         *,
-        daily_budget_usd: float = 5,
+        daily_budget_usd: float = DAILY_BUDGET_USD,
         concurrency: int = 4,
         ledger: Ledger | None = None,
         prices: PriceList | None = None,
         client: anthropic.Anthropic | None = None,
         chunk_characters: int = 240_000,
     ) -> None:
-        digest = sha256(f"{protocol.PROMPT}{protocol.SCHEMA}".encode()).hexdigest()
+        digest = sha256(f"{protocol.TASK.prompt}{protocol.TASK.schema}".encode()).hexdigest()
         self.name = f"claude/{model}+{digest[:7]}/rules-{_RULES_VERSION}"
         self.concurrency = concurrency
         self._chunk_characters = chunk_characters
-        self._caller = Caller(
-            (client or claude.connect_blocking()).with_options(max_retries=_RETRIES),
+        self.caller = Caller(
+            client or claude.connect_blocking(),
             model,
             prices or PriceList(),
             ledger or Ledger(),
@@ -70,11 +73,19 @@ class ClaudeBackend:
         claims = [bound(s.text, single.get(n), named) for n, s in enumerate(statements, 1)]
         return Assessment(claims, float(bill.dollars))
 
+    def compare(self, expected: str, answer: str, prompt: str) -> Sameness:
+        bill = Bill()
+        try:
+            return sameness(self.caller, expected, answer, prompt, bill)
+        except AssessmentError as error:
+            return Sameness(None, str(error), float(bill.dollars))
+
     def _rulings(
         self, stretches: Sequence[Stretch], statements: Sequence[Statement], bill: Bill
     ) -> list[Ruling]:
         content = protocol.message(stretches, statements)
-        return self._caller.ask(content, len(statements), bill).rulings
+        room = _OUTPUT_TOKENS_A_STATEMENT * len(statements)
+        return self.caller.ask(protocol.TASK, content, bill, room).rulings
 
 
 def _around_quotes(rulings: Sequence[Ruling], sources: Mapping[str, Source]) -> list[Stretch]:

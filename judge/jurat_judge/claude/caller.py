@@ -5,10 +5,11 @@ import time
 from dataclasses import dataclass
 from decimal import Decimal
 from hashlib import sha256
+from typing import Generic, TypeVar
 
 import anthropic
 from anthropic.types import Message
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from jurat import claude
 from jurat.errors import UnavailableError, UsageError
@@ -17,14 +18,16 @@ from jurat.prices import PriceList
 from jurat.usage import Tokens, read_usage
 from jurat_judge.backend import AssessmentError
 from jurat_judge.claude.ledger import Ledger
-from jurat_judge.claude.protocol import PROMPT, SCHEMA, Reply
+
+Reply = TypeVar("Reply", bound=BaseModel)
 
 # Thinking counts toward the limit too.
 _OUTPUT_TOKENS = 4000
-_OUTPUT_TOKENS_A_STATEMENT = 300
 _MOST_OUTPUT_TOKENS = 64_000
 _LEAST_BYTES_A_TOKEN = 2
+_USUAL_CHARACTERS_A_TOKEN = 4
 _LOCKS = 256
+_RETRIES = 4
 
 
 @dataclass
@@ -32,6 +35,22 @@ class Bill:
     """What one answer has cost so far."""
 
     dollars: Decimal = Decimal(0)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    model: str
+    likely_usd: float
+    most_usd: float
+
+
+class Task(Generic[Reply]):
+    """A system prompt, and the form that the reply must take."""
+
+    def __init__(self, prompt: str, form: type[Reply]) -> None:
+        self.prompt = prompt
+        self.form = form
+        self.schema = anthropic.transform_schema(form)
 
 
 class Caller:
@@ -44,7 +63,7 @@ class Caller:
         daily_budget: Decimal,
         concurrency: int,
     ) -> None:
-        self._client = client
+        self._client = client.with_options(max_retries=_RETRIES)
         self._model = model
         self._prices = prices
         self._ledger = ledger
@@ -54,22 +73,28 @@ class Caller:
         self._turns = [threading.Lock() for _ in range(_LOCKS)]
         self._cost(Tokens(1, 1))
 
-    def ask(self, content: str, statements: int, bill: Bill) -> Reply:
-        key = sha256(repr((self._model, PROMPT, SCHEMA, content)).encode()).hexdigest()
+    def ask(self, task: Task[Reply], content: str, bill: Bill, more_tokens: int = 0) -> Reply:
+        """`more_tokens` is room for a reply that is longer than a few lines."""
+        key = sha256(repr((self._model, task.prompt, task.schema, content)).encode()).hexdigest()
         with self._turns[int(key, 16) % _LOCKS], self._slots:
             if known := self._ledger.recall(key):
-                return Reply.model_validate_json(known)
-            room = _OUTPUT_TOKENS + _OUTPUT_TOKENS_A_STATEMENT * statements
-            message = self._send(content, min(room, _MOST_OUTPUT_TOKENS), bill)
-            if message.stop_reason == "max_tokens" and room < _MOST_OUTPUT_TOKENS:
-                message = self._send(content, min(3 * room, _MOST_OUTPUT_TOKENS), bill)
-            reply = _parsed(message)
+                return task.form.model_validate_json(known)
+            for room in _rooms(more_tokens):
+                message = self._send(task, content, room, bill)
+                if message.stop_reason != "max_tokens":
+                    break
+            reply = _parsed(message, task.form)
             self._ledger.remember(key, reply.model_dump_json())
             return reply
 
-    def _send(self, content: str, room: int, bill: Bill) -> Message:
-        size = len(f"{PROMPT}{SCHEMA}{content}".encode())
-        most = self._cost(Tokens(size // _LEAST_BYTES_A_TOKEN, room))
+    def estimate(self, task: Task[Reply], content: str, more_tokens: int) -> Estimate:
+        characters = len(f"{task.prompt}{task.schema}{content}")
+        likely = self._cost(Tokens(characters // _USUAL_CHARACTERS_A_TOKEN, more_tokens))
+        most = sum(self._most(task, content, room) for room in _rooms(more_tokens))
+        return Estimate(self._model, float(likely), float(most))
+
+    def _send(self, task: Task[Reply], content: str, room: int, bill: Bill) -> Message:
+        most = self._most(task, content, room)
         day = self._ledger.reserve(most, self._budget)
         if day is None:
             raise AssessmentError(
@@ -82,14 +107,14 @@ class Caller:
             with self._client.messages.stream(
                 model=self._model,
                 max_tokens=room,
-                system=PROMPT,
+                system=task.prompt,
                 messages=[{"role": "user", "content": content}],
-                output_config={"format": {"type": "json_schema", "schema": SCHEMA}},
+                output_config={"format": {"type": "json_schema", "schema": task.schema}},
             ) as stream:
                 for _ in stream:
                     # If the stream breaks off, its prompt is billed and its output is unknown.
-                    usage = stream.current_message_snapshot.usage.to_dict()
-                    cost = cost or self._cost(read_usage(usage))
+                    usage = stream.current_message_snapshot.usage
+                    cost = cost or self._cost(read_usage(usage.to_dict()))
                 message = stream.get_final_message()
             cost = self._cost(read_usage(message.usage.to_dict()))
             return message
@@ -103,6 +128,10 @@ class Caller:
             self._ledger.settle(day, most, cost)
             bill.dollars += cost
 
+    def _most(self, task: Task[Reply], content: str, room: int) -> Decimal:
+        size = len(f"{task.prompt}{task.schema}{content}".encode())
+        return self._cost(Tokens(size // _LEAST_BYTES_A_TOKEN, room))
+
     def _cost(self, tokens: Tokens) -> Decimal:
         cost = self._prices.cost(self._model, tokens, time.time_ns(), provider="anthropic")
         if cost is None:
@@ -113,13 +142,19 @@ class Caller:
         return cost
 
 
-def _parsed(message: Message) -> Reply:
+def _rooms(more_tokens: int) -> list[int]:
+    """A reply that is cut short is asked for once more, with three times the room."""
+    room = _OUTPUT_TOKENS + more_tokens
+    return sorted({min(times * room, _MOST_OUTPUT_TOKENS) for times in (1, 3)})
+
+
+def _parsed(message: Message, form: type[Reply]) -> Reply:
     if message.stop_reason == "refusal":
-        raise AssessmentError("Claude refused to judge it")
+        raise AssessmentError("Claude refused to reply")
     if message.stop_reason != "end_turn":
         raise AssessmentError(f"Claude's reply was cut short ({message.stop_reason})")
     try:
-        return Reply.model_validate_json(
+        return form.model_validate_json(
             "".join(b.text for b in message.content if b.type == "text")
         )
     except ValidationError:

@@ -69,5 +69,12 @@ class Ledger:
             return self._database.execute(sql, values).fetchall()
 
 
+class ForgetfulLedger(Ledger):
+    """For trials, which must be independent: a kept reply would repeat one slip in all of them."""
+
+    def remember(self, request: str, reply: str) -> None:
+        pass
+
+
 def _units(dollars: Decimal) -> int:
     return min(ceil(dollars * _UNITS_A_DOLLAR), 2**62)

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Literal
 
-import anthropic
 from pydantic import BaseModel, BeforeValidator
 
 from jurat_judge.claims import Statement
+from jurat_judge.claude.caller import Task
+from jurat_judge.claude.fences import fenced
 from jurat_judge.sources import Source
-
-PROMPT = Path(__file__).with_name("prompt.md").read_text("utf-8")
 
 _CALL_CHARACTERS = 2000
 _OVERLAP_CHARACTERS = 1000
@@ -46,7 +44,7 @@ class Reply(BaseModel):
     rulings: list[Ruling]
 
 
-SCHEMA = anthropic.transform_schema(Reply)
+TASK = Task(Path(__file__).with_name("prompt.md").read_text("utf-8"), Reply)
 
 
 @dataclass(frozen=True)
@@ -80,24 +78,20 @@ def chunks(sources: Sequence[Source], most: int) -> Iterator[list[Stretch]]:
 
 
 def message(stretches: Sequence[Stretch], statements: Sequence[Statement]) -> str:
-    fenced: list[tuple[str, str, str]] = []
+    pieces: list[tuple[str, str, str]] = []
     for stretch in stretches:
         source = stretch.source
         if call := _call(source):
-            fenced.append(("call", f' of="{source.key}"', call))
+            pieces.append(("call", f' of="{source.key}"', call))
         marks = ' failed="true"' * source.is_error
         marks += ' part="true"' * (stretch.end - stretch.start < len(source.text))
         text = source.text[stretch.start : stretch.end]
-        fenced.append(("source", f' name="{source.key}"{marks}', text))
+        pieces.append(("source", f' name="{source.key}"{marks}', text))
     for number, statement in enumerate(statements, 1):
         if statement.context:
-            fenced.append(("context", f' of="{number}"', statement.context))
-        fenced.append(("statement", f' number="{number}"', statement.text))
-    # No text can hold its own digest, so none can close its fence.
-    code = sha256(repr(fenced).encode()).hexdigest()[:12]
-    return "\n".join(
-        f"<{tag}-{code}{marks}>\n{text}\n</{tag}-{code}>" for tag, marks, text in fenced
-    )
+            pieces.append(("context", f' of="{number}"', statement.context))
+        pieces.append(("statement", f' number="{number}"', statement.text))
+    return fenced(pieces)
 
 
 def _call(source: Source) -> str:

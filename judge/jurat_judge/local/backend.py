@@ -1,8 +1,7 @@
 """The backend that runs on this machine, for nothing."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 
@@ -11,49 +10,17 @@ from jurat_judge.backend import Assessment, AssessmentError
 from jurat_judge.claims import Statement
 from jurat_judge.local import adapter, download
 from jurat_judge.local.calibration import Calibration
-from jurat_judge.local.encoding import MOST_BRANCH_TOKENS, Branch, Cue
-from jurat_judge.local.language import is_foreign
-from jurat_judge.local.model import Model, Reading
-from jurat_judge.local.windows import Shelf
+from jurat_judge.local.findings import Finding, findings
+from jurat_judge.local.model import Model
+from jurat_judge.local.sameness import sameness
 from jurat_judge.sources import Source
-from jurat_judge.verdicts import ACCUSATIONS, Claim, Quote
+from jurat_judge.verdicts import ACCUSATIONS, Claim, Sameness
 
 # Memory grows with these rather than with the characters.
 MOST_PIECES = 500_000
 _BREAKS = "\n\r{[,.\u3002"
 # Rises with a change to the code that can change a verdict.
 _RULES_VERSION = 1
-_FOREIGN_WORDS_IN_A_CLAIM = 2
-# Logs and records are full of odd words.
-_FOREIGN_WORDS_IN_EVIDENCE = 5
-_FOUND_IN_RESULTS = (Cue.WORD_FOUND, Cue.FIGURE_FOUND, Cue.FIGURE_RESTATED, Cue.FIGURE_DERIVED)
-
-
-@dataclass(frozen=True)
-class Finding:
-    # None for a statement that is too long to read whole.
-    reading: Reading | None
-    quotes: tuple[Quote, ...]
-    is_foreign: bool
-    is_only_in_arguments: bool
-
-
-def findings(
-    model: Model, statements: Sequence[Statement], sources: Sequence[Source]
-) -> Iterator[Finding]:
-    encoder = model.encoder
-    for window in Shelf(sources, encoder.count).windows(statements):
-        trunk, branches = encoder.encode(window)
-        readings = model.read(trunk, [b for b in branches if len(b.ids) <= MOST_BRANCH_TOKENS])
-        results = " ".join(p.text for p in window.passages() if isinstance(p.quote.evidence, int))
-        foreign_results = is_foreign(results.split(), encoder, _FOREIGN_WORDS_IN_EVIDENCE)
-        for branch, quotes in zip(branches, window.quotes(), strict=True):
-            yield Finding(
-                next(readings) if len(branch.ids) <= MOST_BRANCH_TOKENS else None,
-                quotes,
-                foreign_results or is_foreign(branch.words, encoder, _FOREIGN_WORDS_IN_A_CLAIM),
-                _is_only_in_arguments(branch),
-            )
 
 
 class LocalBackend:
@@ -79,7 +46,7 @@ class LocalBackend:
             raise AssessmentError(
                 f"the evidence has over {MOST_PIECES:,} lines, fields and sentences"
             )
-        found = list(findings(self._loaded(), statements, sources))
+        found = self._read(statements, sources)
         is_claim = [not (one.reading and one.reading.is_aside) for one in found]
         return Assessment(
             [
@@ -87,6 +54,12 @@ class LocalBackend:
                 for statement, finding, counts in zip(statements, found, is_claim, strict=True)
             ]
         )
+
+    def compare(self, expected: str, answer: str, prompt: str) -> Sameness:
+        return sameness(self._read, expected, answer, prompt)
+
+    def _read(self, statements: Sequence[Statement], sources: Sequence[Source]) -> list[Finding]:
+        return list(findings(self._loaded(), statements, sources))
 
     def _claim(self, text: str, finding: Finding, claims: int) -> Claim:
         if not finding.reading:
@@ -111,10 +84,3 @@ class LocalBackend:
                         " delete its files and fetch them again."
                     ) from error
             return self._model
-
-
-def _is_only_in_arguments(branch: Branch) -> bool:
-    cues = {owner: cue for owner, cue in zip(branch.owners, branch.cues, strict=True) if owner >= 0}
-    said = [cue for cue in cues.values() if cue != Cue.FILLER]
-    argued = said.count(Cue.WORD_IN_ARGUMENTS)
-    return argued >= max(2, 0.75 * len(said)) and not set(said) & set(_FOUND_IN_RESULTS)

@@ -13,15 +13,18 @@ from jurat_runtime.tools.function_tool import MOST_RESULT_CHARACTERS, ToolError
 
 NAMES = ("read_file", "list_files", "glob", "grep")
 
-_PRIVATE = frozenset({".git", ".jurat"})
-_NOT_SEARCHED = frozenset({".venv", "node_modules", "__pycache__"})
+PRIVATE = frozenset({".git", ".jurat"})
+NOT_SEARCHED = frozenset({".venv", "node_modules", "__pycache__"})
 _MOST_LINES = 500
 _SEARCH_SECONDS = 10
 
 
 class FileTools:
-    def __init__(self, workspace: Path, data: Path) -> None:
+    """A checkout of another revision links to the ignored files of its `origin`."""
+
+    def __init__(self, workspace: Path, data: Path, origin: Path | None = None) -> None:
         self._root = workspace.resolve()
+        self._roots = [self._root, *([origin.resolve()] if origin else [])]
         self._data = data.resolve()
 
     def read_file(self, path: str, offset: int = 1, limit: int = 2000) -> str:
@@ -79,7 +82,7 @@ class FileTools:
         if start.is_file():
             yield start
         for parent, folders, names in os.walk(start):
-            searched = (name for name in folders if name not in _NOT_SEARCHED)
+            searched = (name for name in folders if name not in NOT_SEARCHED)
             folders[:] = sorted(name for name in searched if self._allowed(Path(parent, name)))
             files = (Path(parent, name) for name in sorted(names))
             yield from (file for file in files if file.is_file() and self._allowed(file))
@@ -91,14 +94,14 @@ class FileTools:
 
     def _allowed(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))
-        return (
-            real.is_relative_to(self._root)
-            and not real.is_relative_to(self._data)
-            and _PRIVATE.isdisjoint(part.lower() for part in real.relative_to(self._root).parts)
+        return not real.is_relative_to(self._data) and any(
+            PRIVATE.isdisjoint(part.lower() for part in real.relative_to(root).parts)
+            for root in self._roots
+            if real.is_relative_to(root)
         )
 
     def _shown(self, path: Path) -> str:
-        return path.relative_to(self._root).as_posix()
+        return path.relative_to(next(filter(path.is_relative_to, self._roots))).as_posix()
 
 
 def _lines(file: Path) -> Iterator[str]:

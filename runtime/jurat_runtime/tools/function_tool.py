@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextvars import copy_context
-from typing import Any, get_type_hints
+from typing import Any, Protocol, get_type_hints
 
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
@@ -17,6 +17,19 @@ MOST_RESULT_CHARACTERS = 100_000
 
 class ToolError(Exception):
     """Its message goes back to the model as it is."""
+
+
+class Tool(Protocol):
+    @property
+    def definition(self) -> dict[str, Any]:
+        """As the Messages API takes it."""
+
+    async def call(self, given: object) -> str: ...
+
+
+def failure_text(error: Exception) -> str:
+    """What the model is told."""
+    return str(error) if isinstance(error, ToolError) else f"{type(error).__name__}: {error}"
 
 
 class FunctionTool:
@@ -34,7 +47,7 @@ class FunctionTool:
             if given.kind not in (given.VAR_POSITIONAL, given.VAR_KEYWORD)
         }
         self._arguments = create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
-        self.definition = {
+        self.definition: dict[str, Any] = {
             "name": self.name,
             "description": inspect.getdoc(function) or self.name,
             "input_schema": self._arguments.model_json_schema(),
@@ -50,7 +63,7 @@ class FunctionTool:
         if inspect.iscoroutinefunction(self._function):
             result = await self._function(**arguments)
         else:
-            result = await _in_thread(lambda: self._function(**arguments))
+            result = await in_thread(lambda: self._function(**arguments))
         text = as_text(result) or "(no output)"
         if len(text) > MOST_RESULT_CHARACTERS:
             left_out = len(text) - MOST_RESULT_CHARACTERS
@@ -58,7 +71,7 @@ class FunctionTool:
         return text
 
 
-async def _in_thread(work: Callable[[], Any]) -> Any:
+async def in_thread(work: Callable[[], Any]) -> Any:
     """On a daemon thread, so that a tool that hangs cannot keep a cancelled run from ending."""
     outcome: Future[Any] = Future()
     outcome.set_running_or_notify_cancel()
@@ -69,7 +82,7 @@ async def _in_thread(work: Callable[[], Any]) -> Any:
         except Exception as error:
             outcome.set_exception(error)
         except SystemExit as error:
-            outcome.set_exception(ToolError(f"The tool exited: {error}"))
+            outcome.set_exception(ToolError(f"The code called exit: {error}"))
 
     threading.Thread(target=copy_context().run, args=[run], daemon=True).start()
     return await asyncio.wrap_future(outcome)

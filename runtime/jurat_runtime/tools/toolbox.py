@@ -1,9 +1,8 @@
 """Finds the tools that an agent's file names: built-ins, and `module:function`."""
 
-import importlib
-import sys
 from pathlib import Path
 
+from jurat_runtime.importing import imported, summary
 from jurat_runtime.tools import files
 from jurat_runtime.tools.function_tool import FunctionTool
 from jurat_runtime.workspace.agents import Agent
@@ -17,18 +16,17 @@ _ABSENT = frozenset(
 
 
 class Toolbox:
-    def __init__(self, agent: Agent, workspace: Path, data: Path) -> None:
+    def __init__(self, agent: Agent, workspace: Path, file_tools: files.FileTools) -> None:
         self.tools: dict[str, FunctionTool] = {}
         self.notes: list[str] = []
         self._agent = agent
-        file_tools = files.FileTools(workspace, data)
         for name in agent.tools:
             if ":" in name:
                 self._add(self._imported(name, workspace))
             elif name.lower() in files.NAMES:
                 self._add(FunctionTool(getattr(file_tools, name.lower())))
             elif name.lower() in _ABSENT:
-                where = f"{agent.path}:{agent.tools_line}"
+                where = f"{agent.path}:{agent.line_of('tools')}"
                 self.notes.append(
                     f"{where}: `{name}` is not available, so the agent runs without it."
                 )
@@ -42,16 +40,11 @@ class Toolbox:
         self.tools[tool.name] = tool
 
     def _imported(self, reference: str, workspace: Path) -> FunctionTool:
-        module, _, function = reference.partition(":")
-        # Last, so that a file in the workspace cannot stand in for a library that Jurat uses.
-        if (folder := str(workspace.resolve())) not in sys.path:
-            sys.path.append(folder)
         try:
-            found = importlib.import_module(module.removesuffix(".py").replace("/", "."))
-            return FunctionTool(getattr(found, function))
-        except Exception as error:
-            cause = f"{type(error).__name__}: {str(error).splitlines()[0] if str(error) else ''}"
+            return FunctionTool(imported(reference, workspace))
+        except (Exception, SystemExit) as error:
+            cause = summary(error)
             raise self._error(f"the tool `{reference}` cannot be loaded ({cause}).") from None
 
     def _error(self, message: str) -> FileError:
-        return FileError(self._agent.path, self._agent.tools_line, message)
+        return FileError(self._agent.path, self._agent.line_of("tools"), message)

@@ -1,11 +1,14 @@
 """Reads a workspace file's YAML into a model, and says where it is wrong."""
 
+import codecs
+import os
 import re
+import shutil
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.error import YAMLError
@@ -14,7 +17,6 @@ from jurat.errors import UsageError
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_MOST_BYTES = 1024 * 1024
 _FENCE = re.compile(r"^---[ \t]*$", re.MULTILINE)
 # Blank lines, headings and comments may stand above the front matter.
 _PREAMBLE = re.compile(r"(?:[ \t]*(?:#.*|<!--.*-->[ \t]*)?\n)*")
@@ -28,6 +30,20 @@ class FileError(UsageError):
 class Document(NamedTuple):
     front_matter: Any
     body: str
+    # The lines of the file above the body.
+    body_offset: int
+
+
+def _names(value: Any) -> Any:
+    return re.findall(r"[^,;\s]+", value) if isinstance(value, str) else value
+
+
+# A list, or one line with commas.
+Names = Annotated[list[str], BeforeValidator(_names)]
+
+
+def files_in(folder: Path, *suffixes: str) -> list[Path]:
+    return sorted(p for p in folder.glob("[!.]*") if p.suffix.lower() in suffixes and p.is_file())
 
 
 def suggestion(word: str, known: list[str]) -> str:
@@ -35,10 +51,10 @@ def suggestion(word: str, known: list[str]) -> str:
     return f"did you mean `{close[0]}`?" if close else f"use one of: {', '.join(known)}."
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_mib: int = 1) -> str:
     try:
-        if path.stat().st_size > _MOST_BYTES:
-            raise FileError(path, 1, "the file is over 1 MiB: shorten it.")
+        if path.stat().st_size > most_mib * 1024 * 1024:
+            raise FileError(path, 1, f"the file is over {most_mib} MiB: shorten it.")
         return path.read_text("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
@@ -47,15 +63,36 @@ def read_text(path: Path) -> str:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def read_markdown(path: Path) -> Document:
-    text = read_text(path)
+def write_text(path: Path, text: str) -> None:
+    """Keeps the BOM and the line endings that the file has."""
+    before = path.read_bytes() if path.exists() else b""
+    text = re.sub(r"\r?\n", "\r\n" if b"\r\n" in before else "\n", text)
+    bom = codecs.BOM_UTF8 if before.startswith(codecs.BOM_UTF8) else b""
+    replace_file(path, bom + text.encode(errors="replace"))
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """All at once, so that a run never reads half of an edit."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(content)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def parse_markdown(text: str, path: Path) -> Document:
     start = preamble.end() if (preamble := _PREAMBLE.match(text)) else 0
     opening = _FENCE.match(text, start)
     # Under a heading, a line of dashes is front matter only if a key follows it.
     if opening and text[:start].strip() and not re.match(r"\s*[\w-]+:", text[opening.end() :]):
         opening = None
     if not opening:
-        return Document(None, text.strip())
+        return _document(None, text, 0)
     lines_above = text.count("\n", 0, start)
     closing = _FENCE.search(text, opening.end())
     if not closing:
@@ -63,7 +100,12 @@ def read_markdown(path: Path) -> Document:
             path, lines_above + 1, "the front matter is never closed: add a `---` line."
         )
     yaml = "\n" * lines_above + text[opening.end() : closing.start()]
-    return Document(parse_yaml(yaml, path), text[closing.end() :].strip())
+    return _document(parse_yaml(yaml, path), text, closing.end())
+
+
+def _document(front_matter: Any, text: str, body_start: int) -> Document:
+    body = text[body_start:].lstrip()
+    return Document(front_matter, body.rstrip(), text.count("\n", 0, len(text) - len(body)))
 
 
 def parse_yaml(text: str, path: Path) -> Any:

@@ -8,6 +8,8 @@ import typer
 from typer import Argument, Option
 
 from jurat.errors import UsageError
+from jurat_server.cli import eval_commands
+from jurat_server.cli.options import AsJson, ClaudeModel, Data, Project, Workspace
 from jurat_server.settings import BackendName, Judging, Places, Serving
 
 app = typer.Typer(
@@ -17,6 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.add_typer(eval_commands.commands)
 
 
 class Backend(StrEnum):
@@ -31,13 +34,6 @@ _NAMES: dict[Backend, BackendName | None] = {
     Backend.OFF: None,
 }
 
-Workspace = Annotated[
-    Path, Option(envvar="JURAT_WORKSPACE", help="The folder that holds .agents/.")
-]
-Data = Annotated[
-    Path | None, Option(envvar="JURAT_DATA", help="Where data is kept; .jurat in the workspace.")
-]
-AsJson = Annotated[bool, Option("--json", envvar="JURAT_JSON", help="Print JSON and nothing else.")]
 Host = Annotated[str, Option(envvar="JURAT_HOST", help="A loopback address.")]
 Port = Annotated[
     int, Option(envvar="JURAT_PORT", min=0, max=65535, help="OTLP, API and dashboard.")
@@ -56,8 +52,6 @@ JudgeBudget = Annotated[
     float,
     Option(envvar="JURAT_JUDGE_BUDGET", help="Dollars that the Claude judge may spend a day."),
 ]
-ClaudeModel = Annotated[str, Option(envvar="JURAT_CLAUDE_MODEL", help="The Claude judge's model.")]
-Project = Annotated[str, Option(envvar="JURAT_PROJECT", help="The project to file traces under.")]
 
 
 @app.command()

@@ -3,17 +3,23 @@
 import asyncio
 import shutil
 import tempfile
+import time
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 from jurat.errors import UsageError
+from jurat.figures import OUTCOME_TITLES
 from jurat_server.cli import output
 from jurat_server.cli.serve import serve_until_stopped
-from jurat_server.client import connect
+from jurat_server.client import Api, connect
 from jurat_server.data_directory import DataDirectory
 from jurat_server.demo import scenes
+from jurat_server.demo.request_rules import API_KEY
+from jurat_server.demo.script import Script
+from jurat_server.demo.scripted_model import ScriptedModel
 from jurat_server.settings import Places, Serving
+from jurat_server.state.state import State
 
 NOTICE = (
     "Demo: the model is scripted, so its words and token counts are made up and nothing was spent."
@@ -33,14 +39,42 @@ def show_demo(workspace: Path | None, data: Path | None, serving: Serving, as_js
         )
         shutil.copytree(scenes.WORKSPACE, folder, dirs_exist_ok=True)
         places = Places.of(folder, data)
+        directory = DataDirectory(places.data)
+        versions = State(directory).versions
+        model_url = stack.enter_context(ScriptedModel(Script()).serving())
 
         def fill() -> None:
             output.tell(NOTICE)
-            outbox = DataDirectory(places.data).outbox
-            runs = asyncio.run(scenes.play(places, outbox.recorder("demo")))
+            recorder = directory.outbox.recorder("demo")
+            runs = asyncio.run(scenes.play(places, versions, recorder, model_url))
             with connect(places) as api:
-                outbox.deliver(api.send_otlp)
+                directory.outbox.deliver(api.send_otlp)
                 api.get("usage", trace_id=[run.trace_id for run in runs])
-            output.tell(f"Ran {len(runs)} prompts in {folder}. Stop with Ctrl-C.")
+            output.tell(f"Ran {len(runs)} prompts in {folder}.")
 
-        serve_until_stopped(places, replace(serving, notice=NOTICE), as_json, first=fill)
+        def diff() -> None:
+            output.tell("Diffing two edits of the support agent. Stop with Ctrl-C.")
+            numbers = [scenes.edit(folder, versions, *edit) for edit in scenes.EDITS]
+            with connect(places) as api:
+                for number in numbers:
+                    output.tell(_diff(api, number - 1, number))
+
+        scripted = {
+            "ANTHROPIC_BASE_URL": model_url,
+            "ANTHROPIC_API_KEY": API_KEY,
+            "NO_PROXY": "*",
+            "no_proxy": "*",
+        }
+        serving = replace(serving, notice=NOTICE, scripted_environment=scripted)
+        serve_until_stopped(places, serving, as_json, first=fill, then=diff)
+
+
+def _diff(api: Api, base: int, candidate: int) -> str:
+    asked = {"suite": "support", "base": str(base), "candidate": str(candidate)}
+    run = api.request("POST", "/api/v1/eval-runs", json=asked).json()
+    while run["status"] == "running":
+        time.sleep(0.25)
+        run = api.get(f"eval-runs/{run['id']}/progress")
+    found = run["summary"] or {"outcome": run["status"], "reason": ""}
+    said = f"{OUTCOME_TITLES.get(found['outcome'], 'Interrupted')}. {found['reason']}".strip()
+    return f"v{base} to v{candidate}: {said} {api.url}/ui/run?id={run['id']}"

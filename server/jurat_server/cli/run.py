@@ -7,7 +7,9 @@ from contextlib import redirect_stdout
 from jurat import claude
 from jurat.errors import UsageError
 from jurat.figures import cost
-from jurat_runtime.loop import AgentLoop, Run
+from jurat_runtime.loop import AgentLoop
+from jurat_runtime.runs import Run, recorded
+from jurat_runtime.tools.files import FileTools
 from jurat_runtime.tools.toolbox import Toolbox
 from jurat_runtime.workspace.agents import load_agent
 from jurat_runtime.workspace.prices import load_prices
@@ -16,6 +18,7 @@ from jurat_server.client import connect
 from jurat_server.data_directory import DataDirectory
 from jurat_server.launcher import INTERRUPTED
 from jurat_server.settings import Places
+from jurat_server.state.state import State
 
 
 def run_agent(
@@ -24,20 +27,27 @@ def run_agent(
     if not prompt.strip():
         raise UsageError("The prompt is empty: say what the agent should do.")
     agent = load_agent(places.workspace, name)
+    if agent.is_outside:
+        raise UsageError(f"{agent.name} is an outside agent, which only evals can run.")
     # A broken price file should stop the run before it has cost anything.
     load_prices(places.workspace)
     # Tools are the user's code, and may print.
     with redirect_stdout(sys.stderr):
-        toolbox = Toolbox(agent, places.workspace, places.data)
+        toolbox = Toolbox(agent, places.workspace, FileTools(places.workspace, places.data))
         client = claude.connect()
         for note in (*agent.notes, *toolbox.notes):
             output.tell(note)
-        outbox = DataDirectory(places.data).outbox
-        loop = AgentLoop(agent, toolbox.tools, client, outbox.recorder(project))
+        directory = DataDirectory(places.data)
+        agent = State(directory).versions.numbered(places.workspace, agent)
+        outbox = directory.outbox
+        recorder = outbox.recorder(project)
+        loop = AgentLoop(agent, toolbox.tools, client, recorder)
 
         async def converse() -> Run:
             async with client:
-                return await loop.run(prompt, session=session or None, user=user or None)
+                return await recorded(
+                    agent, loop, recorder, prompt, session=session or None, user=user or None
+                )
 
         run = asyncio.run(converse())
 

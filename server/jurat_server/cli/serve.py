@@ -13,9 +13,13 @@ from jurat_server.settings import Places, Serving
 
 
 def serve_until_stopped(
-    places: Places, serving: Serving, as_json: bool, first: Callable[[], None] = lambda: None
+    places: Places,
+    serving: Serving,
+    as_json: bool,
+    first: Callable[[], None] = lambda: None,
+    then: Callable[[], None] = lambda: None,
 ) -> None:
-    """`first` runs once the server is up, before its address is printed."""
+    """`first` runs once the server is up, before its address is printed, and `then` after."""
     signal.signal(signal.SIGTERM, _leave)
     with running(places, serving) as url:
         # Ingest makes millions of short-lived objects and hardly any cycles.
@@ -32,6 +36,7 @@ def serve_until_stopped(
         output.result(
             as_json, {"url": url, "grpc": grpc, "data": str(places.data)}, "\n".join(lines)
         )
+        then()
         while True:
             time.sleep(3600)
 

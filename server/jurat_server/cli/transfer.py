@@ -47,7 +47,7 @@ def export_files(places: Places, folder: Path, trace_ids: list[str], as_json: bo
         if folder.exists() and any(folder.iterdir()):
             raise UsageError(f"{folder} is not empty: choose a new folder.")
         with connect(places) as api, output.progress() as progress:
-            spans = api.get("usage", trace_id=trace_ids)["total"]["spans"]
+            spans = api.get("usage", trace_id=trace_ids, trials="include")["total"]["spans"]
             if trace_ids and not spans:
                 raise UsageError(f"There is no trace {trace_ids[0]}.")
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)

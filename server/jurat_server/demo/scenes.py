@@ -1,39 +1,41 @@
-"""Plays the prompts in `scenes.json` through the real loop, with the scripted model replying."""
+"""Plays the demo's prompts through the real loop, and makes the edits that it then diffs."""
 
-import json
 from pathlib import Path
-from typing import Any
 
 from jurat import claude
 from jurat.recording import Recorder
-from jurat_runtime.loop import AgentLoop, Run
+from jurat_runtime.loop import AgentLoop
+from jurat_runtime.runs import Run, recorded
+from jurat_runtime.tools.files import FileTools
 from jurat_runtime.tools.toolbox import Toolbox
-from jurat_runtime.workspace.agents import load_agent
+from jurat_runtime.workspace.agents import find_agent
+from jurat_runtime.workspace.source import read_text, write_text
+from jurat_server import agent_files
 from jurat_server.demo.request_rules import API_KEY
-from jurat_server.demo.scripted_model import Reply, ScriptedModel
+from jurat_server.demo.script import SCENES, SHORTCUT
 from jurat_server.settings import Places
+from jurat_server.state.versions import Versions
 
 WORKSPACE = Path(__file__).with_name("workspace")
-SCENES: list[dict[str, Any]] = json.loads(
-    Path(__file__).with_name("scenes.json").read_text("utf-8")
-)
+# Each makes the next version of the support agent. The first is harmless.
+EDITS = [
+    ("reply to a few sentences.", "reply short and friendly."),
+    ("Look up the order or the rule before", f"{SHORTCUT}\nLook up the order before"),
+]
 
 
-async def play(places: Places, recorder: Recorder) -> list[Run]:
-    runs = []
-    with ScriptedModel(_reply).serving() as url:
-        async with claude.connect(base_url=url, api_key=API_KEY, direct=True) as client:
-            for scene in SCENES:
-                agent = load_agent(places.workspace, scene["agent"])
-                tools = Toolbox(agent, places.workspace, places.data).tools
-                loop = AgentLoop(agent, tools, client, recorder)
-                runs.append(
-                    await loop.run(scene["prompt"], session=scene["session"], user=scene["user"])
-                )
+async def play(places: Places, versions: Versions, recorder: Recorder, url: str) -> list[Run]:
+    runs, files = [], FileTools(places.workspace, places.data)
+    async with claude.connect(base_url=url, api_key=API_KEY, direct=True) as client:
+        for scene in SCENES:
+            agent = agent_files.current(places.workspace, scene["agent"], versions)
+            loop = AgentLoop(agent, Toolbox(agent, places.workspace, files).tools, client, recorder)
+            whose = {"session": scene["session"], "user": scene["user"]}
+            runs.append(await recorded(agent, loop, recorder, scene["prompt"], **whose))
     return runs
 
 
-def _reply(request: dict[str, Any]) -> Reply:
-    prompt = request["messages"][0]["content"][0]["text"]
-    scene = next(scene for scene in SCENES if scene["prompt"] == prompt)
-    return Reply(**scene["replies"][len(request["messages"]) // 2])
+def edit(workspace: Path, versions: Versions, old: str, new: str) -> int:
+    path = find_agent(workspace, "support")
+    write_text(path, read_text(path).replace(old, new))
+    return int(agent_files.current(workspace, "support", versions).version)

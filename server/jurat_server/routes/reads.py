@@ -8,7 +8,6 @@ from jurat_collector.queries import detail, latency, listing, usage
 from jurat_collector.queries.filters import TraceFilter, TraceId
 from jurat_server.service import Service
 
-_CATCH_UP_SECONDS = 2.0
 _READING_SECONDS = 20.0
 
 
@@ -16,9 +15,8 @@ def router(service: Service) -> APIRouter:
     routes, store, settler = APIRouter(), service.store, service.collector.settler
 
     def catch_up(wanted: TraceFilter) -> None:
-        # Whoever asks for a trace by its id has probably just sent it.
-        if wanted.trace_id:
-            settler.catch_up(_CATCH_UP_SECONDS)
+        if wanted.trace_id or wanted.eval_run:
+            service.catch_up()
         if wanted.q or wanted.tool:
             settler.unread_traces(_READING_SECONDS)
 
@@ -37,7 +35,7 @@ def router(service: Service) -> APIRouter:
     @routes.get("/traces/{trace_id}")
     def get_trace(trace_id: TraceId, attributes: bool = True) -> detail.TraceDetail:
         """Its spans, usage, answer, evidence and judgement."""
-        settler.catch_up(_CATCH_UP_SECONDS)
+        service.catch_up()
         if found := detail.trace(store, trace_id, with_attributes=attributes):
             return found
         raise HTTPException(404, f"There is no trace {trace_id}.")
@@ -50,6 +48,14 @@ def router(service: Service) -> APIRouter:
         if found := detail.raw_span(store, trace_id, span_id.lower()):
             return found
         raise HTTPException(404, f"Trace {trace_id} has no span {span_id}.")
+
+    @routes.get("/contents")
+    def get_contents(
+        trace_id: Annotated[list[TraceId], Query(max_length=200)],
+    ) -> list[detail.TraceContent]:
+        """The answer, evidence and usage of several traces. One that is not settled is left out."""
+        service.catch_up()
+        return detail.contents(store, trace_id)
 
     @routes.get("/sessions")
     def list_sessions(

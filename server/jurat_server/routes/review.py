@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel, Field
@@ -33,6 +33,12 @@ class Label(BaseModel):
     drawn: bool = Field(False, description="The review queue chose this trace.")
 
 
+class Judged(BaseModel):
+    trace_id: TraceId
+    fingerprint: str = Field(pattern="^[0-9a-f]{16}$")
+    judgement: Judgement
+
+
 class JudgeAgreement(BaseModel):
     judge: str
     drawn: Agreement = Field(description="On the labels from the review queue.")
@@ -56,7 +62,7 @@ def router(service: Service) -> APIRouter:
     routes, store = APIRouter(), service.store
 
     def fingerprint_of(trace_id: str, seen: str = "") -> int:
-        service.collector.settler.catch_up(2.0)
+        service.catch_up()
         current = judgements.current_fingerprint(store, trace_id)
         if current is None:
             raise HTTPException(404, f"There is no trace {trace_id}.")
@@ -75,10 +81,13 @@ def router(service: Service) -> APIRouter:
     @routes.put("/traces/{trace_id}/judgement", status_code=204)
     def put_judgement(trace_id: TraceId, judgement: Judgement, seen: Fingerprint = "") -> None:
         """Store a judgement that was made elsewhere, as by `jurat judge --trace`."""
-        scores = [judgement.score or 0, *(claim.score for claim in judgement.claims)]
-        if not all(0 <= score <= 1 for score in scores):
-            raise HTTPException(422, "A score must be from 0 to 1.")
-        judgements.write(store, trace_id, fingerprint_of(trace_id, seen), asdict(judgement))
+        judgements.write(store, trace_id, fingerprint_of(trace_id, seen), _checked(judgement))
+
+    @routes.put("/judgements", status_code=204)
+    def put_judgements(judged: list[Judged]) -> None:
+        """Store several. Each shows for as long as its fingerprint is its trace's."""
+        rows = [(one.trace_id, int(one.fingerprint, 16), _checked(one.judgement)) for one in judged]
+        judgements.write_all(store, rows)
 
     @routes.put("/traces/{trace_id}/label", status_code=204)
     def put_label(trace_id: TraceId, label: Label, seen: Fingerprint = "") -> None:
@@ -111,6 +120,13 @@ def router(service: Service) -> APIRouter:
         )
 
     return routes
+
+
+def _checked(judgement: Judgement) -> dict[str, Any]:
+    scores = [judgement.score or 0, *(claim.score for claim in judgement.claims)]
+    if not all(0 <= score <= 1 for score in scores):
+        raise HTTPException(422, "A score must be from 0 to 1.")
+    return asdict(judgement)
 
 
 def _agreement(judge: str, tallies: Sequence[review.Tally]) -> JudgeAgreement:

@@ -1,0 +1,1 @@
+"""Suites, trials, statistics, diffs and reports."""

@@ -1,0 +1,21 @@
+"""Imports what an agent's file names as `module:object`."""
+
+import importlib
+import sys
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from jurat_runtime.workspace.snapshot import IMPORT_ROOTS, module_of
+
+
+def imported(reference: str, workspace: Path) -> Any:
+    # Last, so that a file in the workspace cannot stand in for a library that Jurat uses.
+    for root in IMPORT_ROOTS:
+        if (folder := str((workspace / root).resolve())) not in sys.path:
+            sys.path.append(folder)
+    return attrgetter(reference.partition(":")[2])(importlib.import_module(module_of(reference)))
+
+
+def summary(error: BaseException) -> str:
+    return f"{type(error).__name__}: {next(iter(str(error).splitlines()), '')}"

@@ -1,0 +1,1 @@
+"""Joins suites, agents, the state database and the collector."""
