@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from jurat.errors import UnavailableError
 from jurat_judge.local.download import model_folder
+from tests.support.evals import Bench
 from tests.support.product import serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -41,3 +42,9 @@ def judge_model():
 def chromium():
     names = ("chromium", "chromium-browser", "google-chrome")
     return next(filter(None, map(shutil.which, names)), None) or missing("Chromium is not on PATH")
+
+
+@pytest.fixture
+def bench(tmp_path):
+    with Bench(tmp_path).serving() as running:
+        yield running

@@ -7,6 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from jurat.usage import Tokens
+from jurat_runtime.tools.files import FileTools
 from jurat_runtime.tools.toolbox import Toolbox
 from jurat_runtime.workspace.agents import load_agent
 from jurat_runtime.workspace.prices import load_prices
@@ -38,7 +39,7 @@ def test_the_agent_and_price_files_load(tmp_path):
         "shop_tools.py": examples("agents.md", "python")[0],
     }
     agent = load_agent(write(tmp_path, files), "support")
-    assert list(Toolbox(agent, tmp_path, tmp_path / "data").tools) == [
+    assert list(Toolbox(agent, tmp_path, FileTools(tmp_path, tmp_path / "data")).tools) == [
         "read_file",
         "grep",
         "get_order",

@@ -41,19 +41,20 @@ def runs_table(runs: list[Json]) -> Html:
 
 def history(runs: list[Json]) -> Html | None:
     """The newest whole result of each version, with its interval."""
-    newest: dict[tuple[str, int], Json] = {}
-    for run in runs:
-        if run["status"] == "finished" and run["summary"]["pass_rate"]:
-            newest.setdefault((run["agent"], run["subjects"]["candidate"]["version"]), run)
+    newest: dict[tuple[str, int], tuple[Json, Json]] = {}
+    for run in (run for run in runs if run["status"] == "finished"):
+        for side, subject in run["subjects"].items():
+            if rate := run["summary"]["pass_rates"][side]:
+                newest.setdefault((run["agent"], subject["version"]), (run, rate))
     columns = [("Version", "fixed"), ("Pass rate, with its 95% interval", "wide")]
     rows = (
         [
             link(f"{agent} {version_name(version)}", page="run", id=run["id"]),
-            _range(run["summary"]["pass_rate"]),
-            _pass_rate(run),
+            _range(rate),
+            _pass_rate(rate),
             f"{run['summary']['cases']:,}",
         ]
-        for (agent, version), run in sorted(newest.items(), reverse=True)
+        for (agent, version), (run, rate) in sorted(newest.items(), reverse=True)
     )
     return table([*columns, ("", "number"), ("Cases", "number")], rows) if newest else None
 
@@ -67,13 +68,15 @@ def _row(run: Json) -> list[object]:
         f"{run['agent']} {versions}",
         outcome_chip(run),
         tag("span", reason, css="line quiet", title=reason),
-        _pass_rate(run),
+        _pass_rate(
+            run["summary"]["pass_rates"]["candidate"] if run["status"] == "finished" else None
+        ),
         "≥ " * run["cost_is_lower_bound"] + dollars(run["progress"]["spent_usd"]),
     ]
 
 
-def _pass_rate(run: Json) -> Html:
-    if run["status"] != "finished" or not (rate := run["summary"]["pass_rate"]):
+def _pass_rate(rate: Json | None) -> Html:
+    if not rate:
         return quiet("-")
     return tag("span", f"{rate['value']:.0%} ", quiet(f"({rate['low']:.0%} to {rate['high']:.0%})"))
 

@@ -114,5 +114,5 @@ class Summary:
 
     outcome: Outcome
     reason: str
-    pass_rate: Estimate | None
+    pass_rates: dict[Side, Estimate | None]
     cases: int

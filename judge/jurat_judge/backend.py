@@ -16,6 +16,15 @@ class Assessment:
     cost_usd: float = 0.0
 
 
+@dataclass(frozen=True)
+class Quotation:
+    """What a request to a model would cost."""
+
+    model: str
+    likely_usd: float
+    most_usd: float
+
+
 class AssessmentError(Exception):
     """This answer could not be judged. Others may be."""
 

@@ -1,6 +1,5 @@
 """Changes an agent's files, and keeps what they held before."""
 
-import shutil
 import time
 from contextlib import suppress
 from hashlib import sha256
@@ -8,8 +7,8 @@ from pathlib import Path
 
 from jurat.errors import StaleError, UsageError
 from jurat_runtime.workspace import snapshot
-from jurat_runtime.workspace.agents import CONTEXT_FILE, Agent, find_agent, parse_agent
-from jurat_runtime.workspace.source import read_text, write_text
+from jurat_runtime.workspace.agents import Agent, find_agent, parse_agent
+from jurat_runtime.workspace.source import read_text, replace_file, write_text
 from jurat_server.settings import Places
 from jurat_server.state.versions import Versions
 
@@ -53,29 +52,25 @@ def save(workspace: Path, name: str, text: str, seen: str, versions: Versions) -
 
 def restore(places: Places, name: str, number: int, versions: Versions) -> tuple[list[str], Path]:
     """Returns the files that changed, and the folder that has copies of them as they were."""
-    workspace = places.workspace
+    workspace, copies = places.workspace, places.data / "replaced" / str(time.time_ns())
     wanted = versions.content(standing(workspace, name, versions)[0], number)
-    # What shapes the agent now and did not then has to go, or this would be another version.
-    shaping = [CONTEXT_FILE]
+    wanted.check_paths()
+    then = parse_agent(wanted.text(wanted.path), workspace / wanted.path, workspace)
+    # What would shape the agent now and did not then has to go, or this were another version.
+    shaping = [file for file in snapshot.take(workspace, then).files if file.startswith(".agents/")]
     with suppress(UsageError):
-        agent = current(workspace, name, versions)
-        shaping.append(agent.path.relative_to(workspace).as_posix())
-    skills = {Path(*Path(n).parts[:3]) for n in wanted.files if n.startswith(".agents/skills/")}
-    for file in (file for skill in skills for file in (workspace / skill).rglob("[!.]*")):
-        shaping.append(file.relative_to(workspace).as_posix())
-    surplus = [n for n in shaping if n not in wanted.files and (workspace / n).is_file()]
-    differing = {
-        name: text
-        for name, text in wanted.files.items()
-        if not (workspace / name).is_file()
-        or (workspace / name).read_bytes() != wanted.content(name)
-    }
-    copies = places.data / "replaced" / str(time.time_ns())
-    for file_name in (*differing, *surplus):
-        if (workspace / file_name).is_file():
-            (copies / file_name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(workspace / file_name, copies / file_name)
-    snapshot.Snapshot(wanted.agent, wanted.model, wanted.path, differing).write_to(workspace)
-    for file_name in surplus:
-        (workspace / file_name).unlink()
-    return [*differing, *surplus], copies
+        shaping.append(find_agent(workspace, name).relative_to(workspace).as_posix())
+    changed = []
+    for file in dict.fromkeys([*wanted.files, *shaping]):
+        path = workspace / file
+        before = path.read_bytes() if path.is_file() else None
+        after = wanted.content(file) if file in wanted.files else None
+        if before != after:
+            changed.append(file)
+            if before is not None:
+                replace_file(copies / file, before)
+            if after is None:
+                path.unlink()
+            else:
+                replace_file(path, after)
+    return changed, copies

@@ -8,6 +8,7 @@ from jurat import claude
 from jurat_collector.otlp.export_request import ExportRequest, decode
 from jurat_runtime.loop import AgentLoop
 from jurat_runtime.outbox import Outbox
+from jurat_runtime.runs import recorded
 from jurat_runtime.tools.function_tool import FunctionTool
 from jurat_runtime.workspace.agents import load_agent
 from jurat_server.demo.request_rules import API_KEY, RequestError, blocks_of
@@ -44,8 +45,9 @@ def play(tmp_path):
 
         async def run(url):
             async with claude.connect(base_url=url, api_key=key, direct=True) as client:
-                loop = AgentLoop(load_agent(tmp_path, "a"), tools, client, outbox.recorder())
-                task = asyncio.create_task(loop.run("Go."))
+                agent, recorder = load_agent(tmp_path, "a"), outbox.recorder()
+                loop = AgentLoop(agent, tools, client, recorder)
+                task = asyncio.create_task(recorded(agent, loop, recorder, "Go."))
                 if cancel_after:
                     while len(list((tmp_path / "outbox").glob("*.pb"))) < cancel_after:
                         await asyncio.sleep(0.01)

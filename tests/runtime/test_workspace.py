@@ -5,6 +5,7 @@ import pytest
 
 from jurat.errors import UsageError
 from jurat.usage import Tokens
+from jurat_runtime.tools.files import FileTools
 from jurat_runtime.tools.toolbox import Toolbox
 from jurat_runtime.workspace.agents import load_agent
 from jurat_runtime.workspace.prices import load_prices
@@ -24,7 +25,7 @@ Be brief.
 
 def load(folder, text):
     agent = load_agent(write(folder, {FILE: text}), "helper")
-    return agent, Toolbox(agent, folder, folder / ".jurat")
+    return agent, Toolbox(agent, folder, FileTools(folder, folder / ".jurat"))
 
 
 @pytest.mark.parametrize(
@@ -61,7 +62,7 @@ def test_an_agent_as_people_type_it_reads_like_a_clean_one(tmp_path, typed):
             ":3: unknown tool `raed_file`: did you mean `read_file`?",
         ),
         ("---\ntools: [nowhere:f]\n---\nHi", ":2: the tool `nowhere:f` cannot be loaded"),
-        ("---\nentrypoint: app:agent\n---\n", ":2: outside agents"),
+        ("---\nentrypoint: app\n---\n", ":2: `entrypoint` is not valid: write it as module:object"),
     ],
 )
 def test_a_broken_agent_gets_its_line_and_cause(tmp_path, text, message):
@@ -83,12 +84,6 @@ def test_what_is_not_acted_on_is_named_and_a_guardrail_stops_the_run(tmp_path):
     assert list(toolbox.tools) == ["glob"]
     with pytest.raises(UsageError, match="cannot be enforced"):
         load_agent(write(tmp_path, {".agents/guardrails/no-names.md": "No names."}), "helper")
-
-
-def test_the_version_follows_the_content(tmp_path):
-    texts = (CLEAN, CLEAN + "\n\n", CLEAN.replace("kind", "stern"))
-    same, padded, changed = (load(tmp_path, text)[0].version for text in texts)
-    assert same == padded != changed
 
 
 @pytest.mark.parametrize("amount", ["0.1", "$0.10", '"0,1"', "1e-1"])

@@ -111,6 +111,7 @@ def _reach(report: Report) -> str:
     said = "Intervals are 95%, with each case as one observation."
     if report.p_value is None:
         return said
+    said += " They allow for other cases like these, while the gate tests these very ones."
     if report.smallest_visible_drop is None:
         return f"{said} This suite is too small to see a general drop, only a broken case."
     return (
@@ -222,7 +223,7 @@ def _column(
     title: str, side: SideReport, answer: list[Phrase], tools: list[Phrase], url: str
 ) -> Column:
     missing = f", {side.missing} with no result" if side.missing else ""
-    score = "" if side.score is None else f" (score {side.score:.2f})"
+    score = "" if side.score is None else f" Score {side.score:.2f}."
     return Column(
         f"{title}: {side.passes} of {side.trials} passed{missing}",
         answer if side.answer else [Phrase("No answer.", "quiet")],

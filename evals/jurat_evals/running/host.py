@@ -151,6 +151,7 @@ def main() -> None:
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    sys.dont_write_bytecode = True
 
     def say(message: Reply | Notice) -> None:
         with suppress(BrokenPipeError):

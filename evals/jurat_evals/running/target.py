@@ -24,9 +24,9 @@ class Target:
 
     @asynccontextmanager
     async def started(self) -> AsyncIterator["Target"]:
-        # -P keeps the folder off the import path, and -B keeps bytecode out of the workspace.
+        # -P keeps the workspace from standing in for a library that Jurat uses.
         self._process = process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-B", "-m", "jurat_evals.running.host"),
+            *(sys.executable, "-P", "-m", "jurat_evals.running.host"),
             cwd=self._setup.files,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,

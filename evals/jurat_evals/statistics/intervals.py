@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
-from scipy.special import stdtrit
 
 from jurat_judge.agreement import wilson
 
@@ -38,6 +37,9 @@ class Estimate:
 
 
 def spread(error: float, observations: float, level: float = 0.05) -> float:
+    # Slow to import, and every command's server loads this file.
+    from scipy.special import stdtrit
+
     return error * float(stdtrit(observations - 1, 1 - level / 2))
 
 

@@ -57,8 +57,8 @@ def case_of(cells: Mapping[str, str], number: int) -> Case:
         raise ValueError("the Prompt is empty.")
     if not expected and kind in ("exact", "contains", "near"):
         raise ValueError(
-            f"a {kind.title()} case needs the answer that is expected: fill in Expected,"
-            " or set its Type to Faithful."
+            f"the Type {kind.title()} needs an expected answer: fill in Expected,"
+            " or set the Type to Faithful."
         )
     if kind == "tools" and not tools:
         raise ValueError("a Tools case needs the tools that are expected: fill in Tools.")

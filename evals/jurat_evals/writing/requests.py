@@ -11,8 +11,8 @@ from pydantic import BaseModel, BeforeValidator
 from jurat.errors import JuratError, UnavailableError, UsageError
 from jurat_evals.reports.report import Report
 from jurat_evals.suites.cases import Case
-from jurat_judge.backend import AssessmentError
-from jurat_judge.claude.caller import Bill, Caller, Estimate, Reply, Task
+from jurat_judge.backend import AssessmentError, Quotation
+from jurat_judge.claude.caller import Bill, Caller, Reply, Task
 from jurat_judge.claude.fences import fenced
 from jurat_runtime.workspace.agents import Agent
 
@@ -54,7 +54,7 @@ class Request(Generic[Reply]):
     content: str
     reply_tokens: int
 
-    def estimate(self, caller: Caller) -> Estimate:
+    def estimate(self, caller: Caller) -> Quotation:
         return caller.estimate(self.task, self.content, self.reply_tokens)
 
     def send(self, caller: Caller) -> tuple[Reply, float]:

@@ -16,7 +16,7 @@ from jurat.errors import UnavailableError, UsageError
 from jurat.figures import dollars
 from jurat.prices import PriceList
 from jurat.usage import Tokens, read_usage
-from jurat_judge.backend import AssessmentError
+from jurat_judge.backend import AssessmentError, Quotation
 from jurat_judge.claude.ledger import Ledger
 
 Reply = TypeVar("Reply", bound=BaseModel)
@@ -35,13 +35,6 @@ class Bill:
     """What one answer has cost so far."""
 
     dollars: Decimal = Decimal(0)
-
-
-@dataclass(frozen=True)
-class Estimate:
-    model: str
-    likely_usd: float
-    most_usd: float
 
 
 class Task(Generic[Reply]):
@@ -87,11 +80,11 @@ class Caller:
             self._ledger.remember(key, reply.model_dump_json())
             return reply
 
-    def estimate(self, task: Task[Reply], content: str, more_tokens: int) -> Estimate:
+    def estimate(self, task: Task[Reply], content: str, more_tokens: int) -> Quotation:
         characters = len(f"{task.prompt}{task.schema}{content}")
         likely = self._cost(Tokens(characters // _USUAL_CHARACTERS_A_TOKEN, more_tokens))
         most = sum(self._most(task, content, room) for room in _rooms(more_tokens))
-        return Estimate(self._model, float(likely), float(most))
+        return Quotation(self._model, float(likely), float(most))
 
     def _send(self, task: Task[Reply], content: str, room: int, bill: Bill) -> Message:
         most = self._most(task, content, room)

@@ -37,10 +37,17 @@ class Snapshot:
     def content(self, name: str) -> bytes:
         return self.files[name].encode(errors="surrogateescape")
 
-    def write_to(self, folder: Path) -> None:
+    def text(self, name: str) -> str:
+        return _plain(self.files[name]).encode(errors="replace").decode()
+
+    def check_paths(self) -> None:
+        """A cloned repository could bring a data folder of its own."""
         for name in self.files:
             if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
                 raise UsageError(f"The stored version names {name}, outside the workspace.")
+
+    def write_to(self, folder: Path) -> None:
+        self.check_paths()
         for name in self.files:
             replace_file(folder / name, self.content(name))
 

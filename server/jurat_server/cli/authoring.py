@@ -8,9 +8,11 @@ import typer
 
 from jurat.errors import UsageError
 from jurat.figures import cost, counted, dollars
+from jurat_evals.suites import adding
+from jurat_evals.suites.adding import suite_or_new
 from jurat_evals.suites.cases import Case
 from jurat_evals.writing.from_trace import case_from
-from jurat_judge.claude.caller import Estimate
+from jurat_judge.backend import Quotation
 from jurat_server.cli import output
 from jurat_server.cli.versions import patch_text
 from jurat_server.client import connect
@@ -24,11 +26,11 @@ from jurat_server.state.state import State
 def add_case(places: Places, name: str, trace_id: str, as_json: bool) -> None:
     with connect(places) as api:
         trace = api.get(f"traces/{quote(trace_id, safe='')}", attributes=False)
-    suite = authoring.suite_or_new(places.workspace, name, trace["agent"])
+    suite = suite_or_new(places.workspace, name, trace["agent"])
     output.tell(
         f"This costs nothing. Each trial of the case will cost about {cost(trace['usage'])}."
     )
-    added = authoring.add_cases(suite, [case_from(trace)])
+    added = adding.add_cases(suite, [case_from(trace)])
     fields = {"file": str(suite.path), "cases": [asdict(case) for case in added]}
     output.result(as_json, fields, f"Added to {suite.path}:\n{_described(added[0])}")
 
@@ -40,8 +42,8 @@ def draft_cases(
     _agree(f"Drafting {counted(count, 'case')}", author.drafting_estimate(count), agreed)
     drafted = author.draft(count)
     # Read afresh, as the file may have been edited while Claude wrote.
-    suite = authoring.suite_or_new(places.workspace, name, author.agent.name)
-    added = authoring.add_cases(suite, drafted.cases)
+    suite = suite_or_new(places.workspace, name, author.agent.name)
+    added = adding.add_cases(suite, drafted.cases)
     said = (
         f"Added {counted(len(added), 'case')} to {suite.path}, for {dollars(drafted.cost_usd)}."
         " They only warn: read each, and clear its Scope to let it fail the suite."
@@ -73,7 +75,7 @@ def _author(places: Places, state: State, suite: str, agent: str, model: str) ->
     return authoring.Author(places.workspace, state, judges, suite, agent)
 
 
-def _agree(job: str, estimate: Estimate, agreed: bool) -> None:
+def _agree(job: str, estimate: Quotation, agreed: bool) -> None:
     output.tell(
         f"{job} with {estimate.model} will cost about {dollars(estimate.likely_usd)},"
         f" and at most {dollars(estimate.most_usd)}."

@@ -1,57 +1,23 @@
-"""Adds cases to suites, and has Claude draft cases and refine instructions."""
+"""Has Claude draft cases and refine instructions."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from jurat.errors import MissingError, UsageError
-from jurat_evals.suites.cases import Case
-from jurat_evals.suites.suite import Suite, find_suite, load_suite, new_suite, parse_suite
+from jurat.errors import UsageError
+from jurat_evals.suites.adding import suite_or_new
 from jurat_evals.writing import requests
 from jurat_evals.writing.requests import Drafts, Refinement, Request
-from jurat_judge.claude.caller import Caller, Estimate
+from jurat_evals.writing.results import Drafted, Proposal
+from jurat_judge.backend import Quotation
+from jurat_judge.claude.caller import Caller
 from jurat_runtime.workspace import snapshot
 from jurat_runtime.workspace.agents import Agent, with_instructions
-from jurat_runtime.workspace.source import read_text, write_text
+from jurat_runtime.workspace.source import read_text
 from jurat_server import agent_files
 from jurat_server.evals import history
 from jurat_server.judges import Judges
 from jurat_server.state.state import State
-
-
-@dataclass(frozen=True)
-class Drafted:
-    cases: list[Case]
-    cost_usd: float
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """Stored as a version, so that it can be diffed before any file changes."""
-
-    agent: str
-    base: int
-    # The same as `base` if Claude found nothing to change.
-    version: int
-    reason: str
-    changes: dict[str, str]
-    cost_usd: float
-
-
-def suite_or_new(workspace: Path, name: str, agent: str) -> Suite:
-    try:
-        return load_suite(find_suite(workspace, name))
-    except MissingError:
-        return new_suite(workspace, name, agent or name)
-
-
-def add_cases(suite: Suite, cases: Sequence[Case]) -> list[Case]:
-    """Returns them as the file now has them."""
-    text = suite.with_cases(cases)
-    written = parse_suite(text, suite.path)
-    write_text(suite.path, text)
-    return written.cases[len(suite.cases) :]
 
 
 class Author:
@@ -72,14 +38,14 @@ class Author:
     def _caller(self) -> Caller:
         return self._judges.unbudgeted().caller
 
-    def drafting_estimate(self, count: int) -> Estimate:
+    def drafting_estimate(self, count: int) -> Quotation:
         return self._drafting(count).estimate(self._caller)
 
     def draft(self, count: int) -> Drafted:
         drafts, cost = self._drafting(count).send(self._caller)
         return Drafted(requests.drafted_cases(drafts, self.agent), cost)
 
-    def refining_estimate(self) -> Estimate:
+    def refining_estimate(self) -> Quotation:
         return self._refining.estimate(self._caller)
 
     def refine(self) -> Proposal:

@@ -1,10 +1,11 @@
-"""Reports on stored runs, and on versions in production."""
+"""Reports on stored runs."""
 
 from collections.abc import Sequence
 
-from jurat_evals.records import Plan, RunFacts, Summary, Trial
+from jurat_evals.records import Plan, RunFacts, Side, Summary, Trial
 from jurat_evals.reports import report
 from jurat_evals.reports.report import Report
+from jurat_evals.statistics.intervals import Estimate
 from jurat_server.state.state import State
 
 
@@ -20,7 +21,6 @@ def report_of(state: State, facts: RunFacts, plan: Plan, trials: Sequence[Trial]
 
 
 def summary_of(found: Report) -> Summary:
-    candidate = {metric.name: metric.candidate for metric in found.metrics}
-    return Summary(
-        found.outcome or "could_not_measure", found.reason, candidate["pass_rate"], len(found.cases)
-    )
+    metric = next(metric for metric in found.metrics if metric.name == "pass_rate")
+    rates: dict[Side, Estimate | None] = {"base": metric.base, "candidate": metric.candidate}
+    return Summary(found.outcome or "could_not_measure", found.reason, rates, len(found.cases))

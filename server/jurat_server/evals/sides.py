@@ -44,6 +44,8 @@ class Sides:
             return self._loaded(name, self._workspace, self._workspace, ref, url=ref)
         commit = checkout.commit_of(self._workspace, ref)
         number = int(match[1]) if (match := re.fullmatch(r"[vV]?(\d{1,9})", ref)) else 0
+        if number and not commit:
+            self._versions.keep(snapshot.take(self._workspace, agent))
         if number in (version.number for version in self._versions.of(agent.name)):
             if commit and not ref.isdecimal():
                 raise UsageError(

@@ -103,7 +103,7 @@ def router(service: Service) -> APIRouter:
     def get_version(name: str, number: int) -> dict[str, str]:
         """The text of each of its files."""
         content = versions.content(name, number)
-        return {file: content.content(file).decode(errors="replace") for file in content.files}
+        return {file: content.text(file) for file in content.files}
 
     @routes.get("/agents/{name}/changes", response_model=dict[str, str])
     def get_changes(name: str, before: int, after: int, form: Form = "json") -> object:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from jurat.errors import UsageError
 from jurat_collector.queries.filters import RunId
 from jurat_evals.reports import formats, html, layout
 from jurat_evals.reports.report import Report
@@ -92,7 +93,9 @@ def router(service: Service) -> APIRouter:
 
     @routes.post("/eval-runs/{run_id}/resume", status_code=202)
     def resume_run(run_id: RunId, resumption: Resumption) -> ListedRun:
-        options = runs.options(runs.get(run_id).id)
+        if runs.get(run_id).status == "running":
+            raise UsageError(f"Run {run_id} is still running.")
+        options = runs.options(run_id)
         again = replace(options, resume=True, run_id=run_id, max_cost_usd=resumption.max_cost_usd)
         return runs.get(service.launcher.start(again))
 

@@ -1,7 +1,7 @@
 """Suites' files, and the ways of adding to them."""
 
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
@@ -9,16 +9,20 @@ from pydantic import BaseModel, Field
 from jurat.errors import MissingError, UsageError
 from jurat_collector.queries import detail
 from jurat_collector.queries.filters import TraceId
+from jurat_evals.suites import adding
+from jurat_evals.suites.adding import suite_or_new
 from jurat_evals.suites.cases import TITLES, Case, column_of
 from jurat_evals.suites.suite import MOST_MIB, find_suite, parse_suite, suite_files
 from jurat_evals.writing.from_trace import case_from
-from jurat_judge.claude.caller import Estimate
+from jurat_evals.writing.results import Drafted, Proposal
+from jurat_judge.backend import Quotation
 from jurat_runtime.workspace.source import read_text, write_text
 from jurat_server import agent_files
-from jurat_server.evals import authoring
-from jurat_server.evals.authoring import Author, Drafted, Proposal
 from jurat_server.service import Service
 from jurat_server.state.eval_runs import ListedRun
+
+if TYPE_CHECKING:
+    from jurat_server.evals.authoring import Author
 
 
 class SuiteSummary(BaseModel):
@@ -80,6 +84,12 @@ def router(service: Service) -> APIRouter:
         known.cases, known.notes = len(suite.cases), list(suite.notes)
         return known
 
+    def author_of(name: str, agent: str) -> "Author":
+        # The SDK is slow to import, and every command's server loads this file.
+        from jurat_server.evals.authoring import Author
+
+        return Author(workspace, state, service.judges, name, agent)
+
     @routes.get("/suites", response_model=list[SuiteSummary])
     def list_suites() -> list[SuiteDetail]:
         return [described(name, path) for name, path in suite_files(workspace)]
@@ -92,7 +102,7 @@ def router(service: Service) -> APIRouter:
     @routes.post("/suites", status_code=201)
     def create_suite(new: NewSuite) -> SuiteDetail:
         with service.editing:
-            suite = authoring.suite_or_new(workspace, new.name, new.agent)
+            suite = suite_or_new(workspace, new.name, new.agent)
             if suite.path.exists():
                 raise UsageError(f"There is already a suite named {new.name}.")
             write_text(suite.path, suite.with_cases([]))
@@ -120,25 +130,25 @@ def router(service: Service) -> APIRouter:
                 raise MissingError(f"There is no trace {new.trace_id}.")
             cases, agent = [*cases, case_from(trace.model_dump(exclude={"spans"}))], trace.agent
         with service.editing:
-            suite = authoring.suite_or_new(workspace, name, agent)
-            return authoring.add_cases(suite, cases)
+            suite = suite_or_new(workspace, name, agent)
+            return adding.add_cases(suite, cases)
 
     @routes.get("/suites/{name}/estimate")
     def get_estimate(
         name: str, job: Literal["draft", "refine"], agent: str = "", count: int = 10
-    ) -> Estimate:
+    ) -> Quotation:
         """What asking Claude would cost. Asking this costs nothing."""
-        author = Author(workspace, state, service.judges, name, agent)
+        author = author_of(name, agent)
         return author.drafting_estimate(count) if job == "draft" else author.refining_estimate()
 
     @routes.post("/suites/{name}/drafts")
     def draft_cases(name: str, agent: str = "", count: int = 10) -> Drafted:
         """Asks Claude for cases, at a cost. They are returned, not added."""
-        return Author(workspace, state, service.judges, name, agent).draft(count)
+        return author_of(name, agent).draft(count)
 
     @routes.post("/suites/{name}/refinements")
     def refine_instructions(name: str, agent: str = "") -> Proposal:
         """Asks Claude to mend the last run's failures, at a cost. No file is changed."""
-        return Author(workspace, state, service.judges, name, agent).refine()
+        return author_of(name, agent).refine()
 
     return routes
