@@ -86,6 +86,11 @@ class Settler:
                 return 0
         return trace_table.count_skimmed(self._store)
 
+    def read_now(self, trace_id: str) -> None:
+        """Ahead of its turn, for a skimmed trace that someone is looking at."""
+        with self._working:
+            self._traces.settle(stored_ids=[trace_id])
+
     def rebuild(self, after_id: str, prices: PriceList | None) -> list[str]:
         """Settle the next page of stored traces afresh. New prices hold from now on."""
         with self._working:

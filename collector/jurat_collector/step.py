@@ -78,6 +78,8 @@ class Step:
     inputs: tuple[Message, ...] = ()
     outputs: tuple[Message, ...] = ()
     content_is_cut: bool = False
+    # The definitions of the tools that a model call was offered.
+    tools: str = ""
 
     tool: str = ""
     call_id: str = ""

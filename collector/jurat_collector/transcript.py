@@ -4,12 +4,15 @@ import orjson
 
 from jurat.message_shapes import message_items, read_message
 from jurat.messages import Message
+from jurat_collector.dialects.tool_definitions import tool_definitions
 from jurat_collector.json_text import parsed
+from jurat_collector.record import Attributes
 
 
 class Transcript:
     def __init__(self) -> None:
         self._known: dict[int, Message | None] = {}
+        self._texts: dict[str, str] = {}
         self.size = 0
         # The last prompt that was a JSON list, without its closing bracket, and its messages.
         self._opening = ""
@@ -45,9 +48,17 @@ class Transcript:
             self._opening, self._opening_messages = value[:-1], messages
         return messages
 
+    def tools(self, attributes: Attributes) -> str:
+        """Every call repeats them, and equal ones are one object."""
+        text = tool_definitions(attributes)
+        if text not in self._texts:
+            self._texts[text] = text
+            self.size += len(text)
+        return self._texts[text]
+
     def absorb(self, other: "Transcript") -> dict[int, Message]:
         """Take in another's messages. Returns this one's equal for each that it had, by id."""
-        equals, added = {}, 0
+        equals, added = {}, sum(map(len, other._texts))
         for key, message in other._known.items():
             known = self._known.setdefault(key, message)
             if known is message:
@@ -87,3 +98,6 @@ class Skimmer(Transcript):
 
     def read_list(self, value: object, role: str) -> tuple[Message, ...]:
         return ()
+
+    def tools(self, attributes: Attributes) -> str:
+        return ""

@@ -6,13 +6,29 @@ from pathlib import Path
 import streamlit as st
 from streamlit.web import bootstrap
 
+from jurat.markup import tag
+from jurat_dashboard import actions
 from jurat_dashboard.api import Api, ApiError
 from jurat_dashboard.markup import notice, show
-from jurat_dashboard.views import agent, agents, costs, evals, judge, run, suite, trace, traces
+from jurat_dashboard.views import (
+    agent,
+    agents,
+    costs,
+    evals,
+    home,
+    judge,
+    run,
+    session,
+    sessions,
+    suite,
+    tools,
+    trace,
+    traces,
+)
 
 # Each is served under its module's name.
-_LISTED = (traces, costs, evals, agents, judge)
-_LINKED = (trace, suite, run, agent)
+_LISTED = (home, traces, sessions, tools, costs, evals, agents, judge)
+_LINKED = (trace, session, suite, run, agent)
 _STYLE = Path(__file__).with_name("style.css").read_text("utf-8")
 # Streamlit's own icons would be fetched from a font service.
 _ICON = Path(__file__).with_name("icon.svg").read_text("utf-8")
@@ -57,10 +73,12 @@ def _page(api: Api, banner: str) -> None:
         if (path := view.__name__.rpartition(".")[2])
     }
     page = st.navigation(list(pages.values()), position="top")
+    st.session_state["page"] = page.url_path
     st.logo(_ICON)
     st.html(f"<style>{_STYLE}</style>")
     if banner:
-        show(notice(banner))
+        show(tag("p", banner, css="banner"))
+    actions.show_remembered()
     try:
         page.run()
     except ApiError as error:

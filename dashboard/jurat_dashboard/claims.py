@@ -1,11 +1,16 @@
-"""A judgement: each claim beside the evidence that it was checked against."""
+"""An answer coloured claim by claim, beside the evidence that it was checked against."""
 
-from jurat.figures import dollars
+from collections import defaultdict
+
+from jurat.figures import counted, dollars
 from jurat.markup import Html, tag
+from jurat.messages import as_text
+from jurat_dashboard import highlights, texts
 from jurat_dashboard.api import Json
-from jurat_dashboard.markup import link, notice, quiet, verdict_chip, verdict_tone
+from jurat_dashboard.markup import Tone, chip, link, notice, quiet, verdict_chip, verdict_tone
 
-_CONTEXT_CHARACTERS = 80
+_MOST_EVIDENCE = 40
+_MOST_ANSWER_CHARACTERS = 200_000
 _MEANINGS = {
     "faithful": "Every claim is supported by the evidence.",
     "unfaithful": "The evidence contradicts a claim, or does not hold it.",
@@ -14,28 +19,39 @@ _MEANINGS = {
     "no_evidence": "The trace holds no tool results or documents to check the answer against.",
     "unscored": "The answer could not be judged:",
 }
+_FINDINGS = {
+    "supported": "The quote is marked in the evidence.",
+    "contradicted": "The marked text says otherwise.",
+    "unsupported": "The evidence does not say this. The nearest text is marked.",
+    "uncertain": "It could not be confirmed. The nearest text is marked.",
+}
 
 
-def claims_beside_evidence(trace: Json, status: Json | None) -> Html | None:
-    """`status` is the server's, and is given while an answer has no judgement."""
+def answer_beside_evidence(trace: Json, unjudged: Html | None = None) -> Html:
+    """A claim is picked by its number, from 1. `unjudged` says why there is no judgement."""
     judgement = trace["judgement"]
-    if status:
-        return tag("div", tag("h3", "Claims"), _why_unjudged(status))
-    if not judgement:
-        return None
-    meaning = f"{_MEANINGS[judgement['verdict']]} {judgement['reason']}"
-    partial = trace["evidence_is_partial"] and judgement["verdict"] != "faithful"
-    return tag(
+    claims = list(enumerate(judgement["claims"] if judgement else [], 1))
+    said = tag(
         "div",
-        tag("h3", "Claims"),
-        tag("p", verdict_chip(judgement["verdict"]), meaning, css="row"),
-        notice("The sender cut or left out some of the evidence.", "doubt") if partial else None,
-        *(_claim(claim, trace) for claim in judgement["claims"]),
-        _about_the_judge(judgement),
+        texts.labelled("Question", trace["question"] or "None was recorded.", prose=True),
+        tag("div", "Answer", css="label"),
+        _answer(trace["answer"] or "None was recorded.", claims),
+        *(_finding(number, claim) for number, claim in claims),
+        *(_verdict(trace) if judgement else [unjudged]),
+        css="card",
     )
+    return tag("div", said, _evidence(trace, claims), css="pair grounded")
 
 
-def _why_unjudged(status: Json) -> Html:
+def most_telling(trace: Json) -> str:
+    """The number of the claim to show first: the weakest."""
+    claims = trace["judgement"]["claims"] if trace["judgement"] else []
+    return str(min(range(len(claims)), key=lambda n: claims[n]["score"]) + 1) if claims else ""
+
+
+def why_unjudged(status: Json, is_trial: bool) -> Html:
+    if is_trial:
+        return notice("A trial is judged only if its eval asks for that.")
     if status["judge"] == "off":
         return notice("Not judged, as the server runs with --judge off.")
     if status["judge_problem"]:
@@ -48,7 +64,38 @@ def _why_unjudged(status: Json) -> Html:
     return notice(f"Waiting for the judge. {line}")
 
 
-def _about_the_judge(judgement: Json) -> Html:
+def _answer(answer: str, claims: list[tuple[int, Json]]) -> Html:
+    if not claims or len(answer) > _MOST_ANSWER_CHARACTERS:
+        return texts.words(answer, prose=True)
+    places = highlights.places(answer, [claim["text"] for _, claim in claims])
+    by_number = dict(claims)
+    stretches = [(*place, number) for place, number in zip(places, by_number, strict=True) if place]
+    coloured = (
+        _claim(text, keys[0], by_number[keys[0]]) if keys else text
+        for text, keys, _ in highlights.pieces(answer, stretches, whole=True)
+    )
+    placed = {number for *_, number in stretches}
+    apart = (tag("div", _claim(c["text"], n, c)) for n, c in claims if n not in placed)
+    return tag("div", *coloured, *apart, css="text answer scrolling")
+
+
+def _claim(text: str, number: int, claim: Json) -> Html:
+    css = f"claim {verdict_tone(claim['verdict'])}"
+    return tag("span", text, css=css, data_pick=str(number), tabindex="0", title=claim["verdict"])
+
+
+def _finding(number: int, claim: Json) -> Html:
+    """It shows while its claim is chosen."""
+    meaning = claim["reason"] or (_FINDINGS[claim["verdict"]] if claim["quotes"] else "")
+    return tag(
+        "p", verdict_chip(claim["verdict"]), " ", meaning, css="finding", data_of=str(number)
+    )
+
+
+def _verdict(trace: Json) -> list[Html | None]:
+    judgement = trace["judgement"]
+    meaning = f"{_MEANINGS[judgement['verdict']]} {judgement['reason']}"
+    is_partial = trace["evidence_is_partial"] and judgement["verdict"] != "faithful"
     cost = f", for {dollars(judgement['cost_usd'])}" if judgement["cost_usd"] else ""
     record = "Its error rates have not been measured." if judgement["claims"] else ""
     if rates := judgement["error_rates"]:
@@ -56,38 +103,70 @@ def _about_the_judge(judgement: Json) -> Html:
             f"It accuses {rates['false_alarms']:.0%} of faithful answers and passes"
             f" {rates['misses']:.0%} of unfaithful ones, on {rates['measured_on']}."
         )
-    said = quiet(f"Judged by {judgement['judge']}{cost}. {record} ")
-    return tag("p", said, link("Measure it on yours.", page="judge"), css="small")
+    judge = quiet(f"Judged by {judgement['judge']}{cost}. {record} ")
+    return [
+        tag("p", verdict_chip(judgement["verdict"]), " ", meaning, css="whole"),
+        notice("The sender cut or left out some of the evidence.", "doubt") if is_partial else None,
+        tag("p", judge, link("Measure it on yours.", page="judge"), css="small"),
+    ]
 
 
-def _claim(claim: Json, trace: Json) -> Html:
-    said = tag(
+def _evidence(trace: Json, claims: list[tuple[int, Json]]) -> Html:
+    quoted = defaultdict[int | str, list[tuple[int, int, int]]](list)
+    for number, claim in claims:
+        for quote in claim["quotes"]:
+            quoted[quote["evidence"]].append((quote["start"], quote["end"], number))
+    tones = {number: verdict_tone(claim["verdict"]) for number, claim in claims}
+    entries = trace["evidence"]
+    shown = [n for n in range(len(entries)) if n < _MOST_EVIDENCE or n in quoted]
+    sources = [
+        tag(
+            "section",
+            _entry_heading(trace, entries[index]),
+            _marked(entries[index]["result"], quoted[index], tones),
+        )
+        for index in shown
+    ]
+    sources += [
+        tag(
+            "section",
+            quiet(f"The {key}, which is no evidence"),
+            _marked(trace[key], quoted[key], tones),
+        )
+        for key in ("question", "instructions")
+        if key in quoted
+    ]
+    left_out = len(entries) - len(shown)
+    return tag(
         "div",
-        verdict_chip(claim["verdict"]),
-        tag("div", claim["text"], css="text"),
-        tag("div", claim["reason"], css="label") if claim["reason"] else None,
+        tag("div", f"Evidence: {counted(len(entries), 'tool result')}", css="label"),
+        tag(
+            "div",
+            *sources,
+            tag("p", quiet(f"{left_out:,} more are among the spans.")) if left_out else None,
+            css="scrolling",
+        ),
+        css="card evidence",
     )
-    quotes = (_quote(quote, trace, claim["verdict"]) for quote in claim["quotes"])
-    return tag("div", said, tag("div", *quotes), css="card pair claim")
 
 
-def _quote(quote: Json, trace: Json, verdict: str) -> Html | None:
-    key, start, end = quote["evidence"], quote["start"], quote["end"]
-    if isinstance(key, str):
-        text, source = trace[key], f"the {key}, not the evidence"
-    elif 0 <= key < len(trace["evidence"]):
-        entry = trace["evidence"][key]
-        text, source = entry["result"], f"evidence {key + 1}, {entry['tool']}"
-    else:
-        return None
-    opening, closing = max(start - _CONTEXT_CHARACTERS, 0), end + _CONTEXT_CHARACTERS
-    is_quoted = verdict in ("supported", "contradicted")
-    excerpt = tag(
+def _entry_heading(trace: Json, entry: Json) -> Html:
+    return tag(
         "div",
-        quiet("…" * (opening > 0) + text[opening:start]),
-        tag("mark", text[start:end], css=verdict_tone(verdict) if is_quoted else "doubt"),
-        quiet(text[end:closing] + "…" * (closing < len(text))),
-        css="text code",
+        link(
+            tag("strong", entry["tool"]), page="trace", id=trace["trace_id"], span=entry["span_id"]
+        ),
+        chip("error", "bad") if entry["is_error"] else None,
+        tag("span", as_text(entry["arguments"])[:300], css="line quiet code"),
+        css="heading",
     )
-    label = f"Quoted from {source}" if is_quoted else f"Nearest text, in {source}"
-    return tag("div", tag("div", label, css="label"), excerpt)
+
+
+def _marked(text: str, quotes: list[tuple[int, int, int]], tones: dict[int, Tone]) -> Html:
+    """As it was stored and judged, so JSON is not indented here."""
+    parts: list[object] = []
+    for piece, keys, skipped in highlights.pieces(text, quotes):
+        parts += [tag("div", f"… {skipped:,} characters …", css="label")] * bool(skipped)
+        numbers = " ".join(map(str, keys))
+        parts.append(tag("mark", piece, css=tones[keys[0]], data_of=numbers) if keys else piece)
+    return tag("div", *parts, css="text code")

@@ -53,7 +53,7 @@ def notice(text: str, tone: Tone = "plain") -> Html:
     return tag("p", text, css=f"notice {tone}")
 
 
-def figures(*named: tuple[str, object, str]) -> Html:
+def figures(*named: tuple[object, object, str]) -> Html:
     """A row of headline numbers, each with its name and a line under it."""
     cards = (
         tag("div", quiet(name), tag("strong", value), quiet(more)) for name, value, more in named
@@ -71,14 +71,14 @@ def table(columns: Sequence[tuple[str, str]], rows: Iterable[Sequence[object]]) 
     return tag("div", tag("table", tag("thead", head), tag("tbody", *body)), css="scrolls")
 
 
-def tabs(*titles: str) -> str:
+def tabs(*titles: str, key: str = "tab") -> str:
     """Only the chosen one is built, and the choice is kept in the URL."""
     return st.segmented_control(
         "View",
         titles,
         default=titles[0],
         required=True,
-        key="tab",
+        key=key,
         bind="query-params",
         label_visibility="collapsed",
     )

@@ -1,27 +1,14 @@
 """Pieces that several pages show in the same way."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 import streamlit as st
 
 from jurat.figures import cost, counted
 from jurat.markup import Html, tag
-from jurat_dashboard.api import Api, Json
-from jurat_dashboard.markup import chip, notice, show
-
-_PERIODS = {
-    "All time": 0,
-    "Last hour": 1,
-    "Last 24 hours": 24,
-    "Last 7 days": 168,
-    "Last 30 days": 720,
-}
-
-
-def choose_period() -> str | None:
-    """A selector whose choice is kept in the URL. Returns the start of the period."""
-    hours = _PERIODS[st.selectbox("Period", list(_PERIODS), key="period", bind="query-params")]
-    return (datetime.now(UTC) - timedelta(hours=hours)).isoformat() if hours else None
+from jurat_dashboard.api import Json
+from jurat_dashboard.markup import chip, notice
+from jurat_dashboard.scope import same_page
 
 
 def when(timestamp: str) -> str:
@@ -76,10 +63,25 @@ def status_chip(trace: Json) -> Html:
     return chip("ok")
 
 
-def show_first_steps(api: Api) -> None:
-    show(tag("h3", "No traces yet"), tag("p", "In a Python app, before it creates a model client:"))
-    st.code(f'import jurat\n\njurat.configure(endpoint="{api.url}")', "python")
-    show(tag("p", "From any framework that speaks OpenTelemetry:"))
-    st.code(f"export OTEL_EXPORTER_OTLP_ENDPOINT={api.url}", "bash")
-    show(tag("p", "Or run an agent from .agents/agents/:"))
-    st.code('jurat run AGENT "your prompt"', "bash")
+def unread_notice(reply: Json) -> Html | None:
+    unread = reply["unread_traces"]
+    said = f"{counted(unread, 'trace')} from a burst or an upgrade: counted, but still being read."
+    return notice(said) if unread else None
+
+
+def cursor_for(wanted: Json) -> str:
+    """The URL's, unless the filters have changed since it was made."""
+    # A period's start moves with the clock.
+    filters = {**wanted, "from": st.session_state.get("period")}
+    if st.session_state.setdefault("filters", filters) != filters:
+        st.session_state["filters"] = filters
+        st.query_params.pop("cursor", None)
+    return st.query_params.get("cursor", "")
+
+
+def pager(page: Json, *beside: Html) -> Html:
+    first = same_page("\u00ab First") if "cursor" in st.query_params else None
+    following = (
+        same_page("Next \u203a", cursor=page["next_cursor"]) if page["next_cursor"] else None
+    )
+    return tag("p", *beside, tag("span", css="gap"), first, following, css="pager")

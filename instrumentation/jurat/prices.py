@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from genai_prices.data_snapshot import get_snapshot
 from genai_prices.types import ModelInfo, ModelPrice, Provider, TieredPrices
@@ -48,8 +48,8 @@ class OwnPrice:
     since: date | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class _Rates:
+@dataclass(frozen=True)
+class Rates:
     """Dollars for one token, search or request, once the input is above `above` tokens."""
 
     above: int
@@ -62,6 +62,34 @@ class _Rates:
     web_search: Decimal
     request: Decimal
 
+    def cost(self, tokens: Tokens) -> Decimal:
+        prompt, output = tokens.input or 0, tokens.output or 0
+        reasoning = min(tokens.reasoning, output)
+        return (
+            self.input * (prompt - tokens.cache_read - tokens.cache_write)
+            + self.cache_read * tokens.cache_read
+            + self.cache_write * (tokens.cache_write - tokens.cache_write_1h)
+            + self.cache_write_1h * tokens.cache_write_1h
+            + self.output * (output - reasoning)
+            + self.reasoning * reasoning
+            + self.web_search * tokens.web_searches
+            + self.request
+        )
+
+    def floats(self, tokens: Tokens) -> tuple[float, float, float, float]:
+        """What a fresh, a read, a written and an output token of this call cost on average."""
+        fresh, read, write, write_1h, output, reasoning = self._floats
+        if tokens.cache_write_1h:
+            write += (write_1h - write) * tokens.cache_write_1h / tokens.cache_write
+        if tokens.reasoning and tokens.output:
+            output += (reasoning - output) * min(tokens.reasoning / tokens.output, 1)
+        return fresh, read, write, output
+
+    @cached_property
+    def _floats(self) -> list[float]:
+        writes = self.cache_write, self.cache_write_1h
+        return [*map(float, (self.input, self.cache_read, *writes, self.output, self.reasoning))]
+
 
 def is_cloud_id(model: str) -> bool:
     """Such an id names the region and so the price, which the response's model does not."""
@@ -73,10 +101,15 @@ class PriceList:
         get_snapshot()  # Loading takes a moment, which the first call should not have to wait for.
         # The latest date wins, and then the last entry.
         self._own = sorted(own, key=lambda price: price.since or date.min)[::-1]
-        self._listed_rates: dict[object, tuple[_Rates, ...]] = {}
+        self._listed_rates: dict[object, tuple[Rates, ...]] = {}
         self._rates = lru_cache(maxsize=50_000)(self._rates_in_period)
 
-    def cost(
+    def cost(self, model: str, tokens: Tokens, at_ns: int, **seller: str) -> Decimal | None:
+        """Dollars, or None where no price is known. `seller` is as `rates` takes it."""
+        rates = self.rates(model, tokens, at_ns, **seller)
+        return rates.cost(tokens) if rates else None
+
+    def rates(
         self,
         model: str,
         tokens: Tokens,
@@ -85,27 +118,15 @@ class PriceList:
         provider: str = "",
         host: str = "",
         tier: str = "",
-    ) -> Decimal | None:
-        """Dollars, or None where no price is known."""
-        prompt, output = tokens.input or 0, tokens.output or 0
+    ) -> Rates | None:
         for rates in self._rates(model, provider, host, tier, at_ns // _PERIOD_NS):
-            if prompt > rates.above:
-                reasoning = min(tokens.reasoning, output)
-                return (
-                    rates.input * (prompt - tokens.cache_read - tokens.cache_write)
-                    + rates.cache_read * tokens.cache_read
-                    + rates.cache_write * (tokens.cache_write - tokens.cache_write_1h)
-                    + rates.cache_write_1h * tokens.cache_write_1h
-                    + rates.output * (output - reasoning)
-                    + rates.reasoning * reasoning
-                    + rates.web_search * tokens.web_searches
-                    + rates.request
-                )
+            if (tokens.input or 0) > rates.above:
+                return rates
         return None
 
     def _rates_in_period(
         self, model: str, provider: str, host: str, tier: str, period: int
-    ) -> tuple[_Rates, ...]:
+    ) -> tuple[Rates, ...]:
         when = datetime.fromtimestamp(period * _PERIOD_NS // 10**9, UTC)
         model, provider = model.lower(), provider.lower()
         for own in self._own:
@@ -173,7 +194,7 @@ def _seller(provider: str) -> str:
     )
 
 
-def _tiers(price: ModelPrice) -> tuple[_Rates, ...]:
+def _tiers(price: ModelPrice) -> tuple[Rates, ...]:
     """The rates for each length of input, longest first."""
     amounts = {key: amount for key, amount in vars(price).items() if amount is not None}
     if amounts and not amounts.keys() & {"input_mtok", "output_mtok"}:
@@ -187,7 +208,7 @@ def _tiers(price: ModelPrice) -> tuple[_Rates, ...]:
     return tuple(_rates_above(start, amounts) for start in sorted({-1, *starts}, reverse=True))
 
 
-def _rates_above(above: int, amounts: dict[str, Decimal | TieredPrices]) -> _Rates:
+def _rates_above(above: int, amounts: dict[str, Decimal | TieredPrices]) -> Rates:
     def rate(key: str, otherwise: Decimal) -> Decimal:
         amount = amounts.get(key)
         if amount is None:
@@ -199,7 +220,7 @@ def _rates_above(above: int, amounts: dict[str, Decimal | TieredPrices]) -> _Rat
 
     fresh, output = rate("input_mtok", _FREE), rate("output_mtok", _FREE)
     write = rate("cache_write_mtok", fresh)
-    return _Rates(
+    return Rates(
         above,
         input=fresh,
         cache_read=rate("cache_read_mtok", fresh),

@@ -14,7 +14,7 @@ from jurat.errors import JuratError, MissingError, StaleError, UsageError
 from jurat.recording import encodable
 from jurat_collector.otlp.http_receiver import HttpReceiver
 from jurat_server.guard import LoopbackGuard
-from jurat_server.routes import agents, eval_runs, reads, review, suites, upkeep
+from jurat_server.routes import agents, analysis, eval_runs, reads, review, suites, upkeep
 from jurat_server.service import Service
 from jurat_server.settings import Serving
 
@@ -42,6 +42,7 @@ def create_app(service: Service, serving: Serving, url: str) -> ASGIApp:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.include_router(reads.router(service), prefix="/api/v1", tags=["Read"])
+    app.include_router(analysis.router(service), prefix="/api/v1", tags=["Read"])
     app.include_router(review.router(service), prefix="/api/v1", tags=["Judge"])
     app.include_router(agents.router(service), prefix="/api/v1", tags=["Agents"])
     app.include_router(suites.router(service), prefix="/api/v1", tags=["Evals"])

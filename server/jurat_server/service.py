@@ -5,9 +5,13 @@ import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
+from jurat.errors import MissingError
 from jurat_collector.collector import Collector
 from jurat_collector.otlp.errors import RefusalError
 from jurat_collector.otlp.export_request import ExportRequest
+from jurat_collector.queries.filters import TraceFilter
+from jurat_collector.store import traces as trace_table
+from jurat_collector.store.connection import Row
 from jurat_runtime.workspace.prices import load_prices
 from jurat_server.data_directory import DataDirectory
 from jurat_server.evals.launcher import Launcher
@@ -18,6 +22,7 @@ from jurat_server.state.state import State
 
 _OUTBOX_SECONDS = 1.0
 _CATCH_UP_SECONDS = 2.0
+_READING_SECONDS = 20.0
 
 
 class Service:
@@ -63,6 +68,18 @@ class Service:
     def catch_up(self) -> None:
         """Whoever asks for a trace by its id has probably just sent it."""
         self.collector.settler.catch_up(_CATCH_UP_SECONDS)
+
+    def catch_up_for(self, wanted: TraceFilter) -> None:
+        if wanted.trace_id or wanted.eval_run:
+            self.catch_up()
+        if wanted.q or wanted.tool:
+            self.collector.settler.unread_traces(_READING_SECONDS)
+
+    def stored_trace(self, trace_id: str, *columns: str) -> Row:
+        self.catch_up()
+        if row := trace_table.newest(self.store, trace_id, ", ".join(columns)):
+            return row
+        raise MissingError(f"There is no trace {trace_id}.")
 
     def close(self) -> None:
         if self.judge:

@@ -43,7 +43,9 @@ def load(folder, text):
     ],
 )
 def test_an_agent_as_people_type_it_reads_like_a_clean_one(tmp_path, typed):
-    assert replace(load(tmp_path, typed)[0], tools_line=3) == load(tmp_path, CLEAN)[0]
+    assert replace(load(tmp_path, typed)[0], key_lines={}) == replace(
+        load(tmp_path, CLEAN)[0], key_lines={}
+    )
 
 
 @pytest.mark.parametrize(

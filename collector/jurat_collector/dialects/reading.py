@@ -77,6 +77,8 @@ def read_step(record: Record, transcript: Transcript) -> Step:
             # The span is stored whole, so a mended dialect and a rebuild can still read it.
             step.content_is_cut = True
             logger.warning("%s could not read span %s: %r", read.__module__, step.span_id, error)
+    if step.kind == "model":
+        step.tools = transcript.tools(attributes)
     if record.signal == "logs":
         step.is_log, step.trust, step.parent_id = True, Trust.LOG, record.span_id
         step.span_id = blake2b(record.encoded, digest_size=8).hexdigest()

@@ -17,6 +17,7 @@ from jurat_collector.settling.trace_steps import TraceSteps
 from jurat_collector.step import StepKind
 from jurat_collector.store import judgements, labels
 from jurat_collector.store import records as record_table
+from jurat_collector.store import traces as trace_table
 from jurat_collector.store.connection import Row, Store, id_list
 
 _CALL_COLUMNS = ("span_id", "model", "spans", *SUMMED.values())
@@ -46,6 +47,9 @@ class RawSpan(BaseModel):
 
 class SpanView(BaseModel):
     span_id: str
+    record_id: str = Field(
+        description="The span that was sent. A call in a log record has its parent's."
+    )
     parent_span_id: str | None
     depth: int
     name: str
@@ -103,7 +107,7 @@ class TraceDetail(TraceContent):
 
 
 def content(store: Store, trace_id: str) -> Content:
-    return content_of(_load(store, trace_id, None))
+    return content_of(load(store, trace_id))
 
 
 def contents(store: Store, trace_ids: Collection[str]) -> list[TraceContent]:
@@ -124,23 +128,17 @@ def contents(store: Store, trace_ids: Collection[str]) -> list[TraceContent]:
 
 def trace(store: Store, trace_id: str, *, with_attributes: bool) -> TraceDetail | None:
     calls = ", ".join(f"`calls.{column}`" for column in _CALL_COLUMNS)
-    rows = store.rows(
-        f"SELECT {SUMMARY_COLUMNS}, counted_in, {calls} FROM traces"
-        " PREWHERE trace_id = {id:FixedString(32)} WHERE NOT withdrawn"
-        " ORDER BY revision DESC LIMIT 1",
-        {"id": trace_id},
-    )
-    if not rows:
+    if not (row := trace_table.newest(store, trace_id, f"{SUMMARY_COLUMNS}, counted_in, {calls}")):
         return None
     attributes: dict[str, dict[str, Any]] = {}
-    found = _load(store, trace_id, attributes if with_attributes else None)
+    found = load(store, trace_id, attributes if with_attributes else None)
     return TraceDetail(
-        **_content_fields(rows[0], found),
-        judgement=judgements.read(store, trace_id, rows[0]["fingerprint"]),
-        label=labels.read(store, trace_id, rows[0]["fingerprint"]),
+        **_content_fields(row, found),
+        judgement=judgements.read(store, trace_id, row["fingerprint"]),
+        label=labels.read(store, trace_id, row["fingerprint"]),
         scores=_scores(store, found),
-        counted_in=rows[0]["counted_in"],
-        spans=_spans(found, rows[0], attributes),
+        counted_in=row["counted_in"],
+        spans=_spans(found, row, attributes),
     )
 
 
@@ -182,7 +180,9 @@ def _content_fields(row: Row, found: Outline) -> Row:
     }
 
 
-def _load(store: Store, trace_id: str, attributes: dict[str, dict[str, Any]] | None) -> Outline:
+def load(
+    store: Store, trace_id: str, attributes: dict[str, dict[str, Any]] | None = None
+) -> Outline:
     steps = TraceSteps(trace_id)
     for record in record_table.of_traces(store, [trace_id]):
         steps.add(record)
@@ -211,6 +211,7 @@ def _spans(found: Outline, row: Row, attributes: dict[str, dict[str, Any]]) -> l
         views.append(
             SpanView(
                 span_id=step.span_id,
+                record_id=step.parent_id if node.step.is_log else node.step.span_id,
                 parent_span_id=step.parent_id or None,
                 depth=node.depth,
                 name=step.name,

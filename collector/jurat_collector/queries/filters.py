@@ -15,6 +15,7 @@ from pydantic import (
 
 from jurat import trial_ids
 from jurat_collector import search_text
+from jurat_collector.cache.misses import Cause
 from jurat_collector.settling.settle import TraceStatus
 
 TraceId = Annotated[str, StringConstraints(pattern="^[0-9a-fA-F]{32}$"), AfterValidator(str.lower)]
@@ -26,6 +27,7 @@ _Amount = Annotated[float | None, Field(ge=0, lt=1e12)]
 
 COST = "arraySum(`calls.cost`)"
 DURATION_MS = "(end_ns - start_ns) / 1e6"
+_FAILED_TOOLS = "arrayFilter((name, failed) -> failed, `tool_calls.name`, `tool_calls.failed`)"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LAST_NS = 2**63 - 1
 
@@ -52,6 +54,8 @@ class TraceFilter(BaseModel):
     tool: list[str] = []
     status: list[TraceStatus] = []
     verdict: list[Verdict] = []
+    cache_cause: list[Cause] = []
+    failed_tool: list[str] = []
     trials: Literal["exclude", "include", "only"] | None = Field(
         None, description="Evals' traces. Left out, unless they are asked for by id or `eval_run`."
     )
@@ -84,7 +88,16 @@ class Conditions:
             self.add(f"trace_id IN {self.bind(wanted.trace_id, 'Array(FixedString(32))')}")
         if wanted.status:
             self.add(f"toString(status) IN {self.bind(wanted.status, 'Array(String)')}")
-        for column, values in (("`calls.model`", wanted.model), ("tools", wanted.tool)):
+        if wanted.cache_cause:
+            self.add(
+                "(session, trace_id) IN (SELECT session, trace_id FROM cache_misses FINAL"
+                f" WHERE hasAny(`misses.cause`, {self.bind(wanted.cache_cause, 'Array(String)')}))"
+            )
+        for column, values in (
+            ("`calls.model`", wanted.model),
+            ("arrayConcat(tools, `tool_calls.name`)", wanted.tool),
+            (_FAILED_TOOLS, wanted.failed_tool),
+        ):
             if values:
                 self.add(f"hasAny({column}, {self.bind(values, 'Array(String)')})")
         for comparison, bound in (
@@ -112,6 +125,15 @@ class Conditions:
     @property
     def at_any_time(self) -> str:
         return " AND ".join(self._clauses)
+
+    def with_verdicts(self, columns: str) -> str:
+        """The traces that started in the range, each with its `verdict` and `score`."""
+        columns += "" if columns == "*" else ", trace_id, fingerprint"
+        return (
+            f"(SELECT {columns} FROM traces FINAL WHERE {self.started_in_range}) AS chosen"
+            " LEFT JOIN (SELECT trace_id, fingerprint, verdict, score FROM judgements FINAL)"
+            " AS judged USING (trace_id, fingerprint)"
+        )
 
     def add(self, clause: str) -> None:
         self._clauses.append(f"({clause})")

@@ -1,13 +1,14 @@
-"""Pages of traces and of sessions, newest first."""
+"""Pages of traces and of sessions."""
 
 from datetime import datetime
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from jurat_collector.queries.filters import Conditions, TraceFilter, moment
+from jurat_collector.queries.filters import COST, Conditions, TraceFilter, moment
 from jurat_collector.queries.usage import TRACE_USAGE, Usage, usage_of
 from jurat_collector.settling.settle import TraceStatus
+from jurat_collector.store import traces as trace_table
 from jurat_collector.store.connection import Row, Store
 
 Item = TypeVar("Item")
@@ -19,12 +20,34 @@ SUMMARY_COLUMNS = (
     f" arrayDistinct(`calls.model`) AS models, {_USAGE_COLUMNS}"
 )
 
+# Whole numbers, which a cursor can hold exactly.
+_RANKS = {
+    "newest": "start_ns",
+    "oldest": "start_ns",
+    "cost": f"toInt64(least(toFloat64({COST}) * 1e9, 9e18))",
+    "duration": "greatest(end_ns - start_ns, 0)",
+    "tokens": "toInt64(arraySum(`calls.input_tokens`) + arraySum(`calls.output_tokens`))",
+}
+
 
 class PagedFilter(TraceFilter):
     limit: int = Field(50, ge=1, le=1000)
     cursor: Annotated[str, StringConstraints(pattern=r"^(\d{1,19}-([0-9a-f]{2})+)?$")] = Field(
         "", description="The `next_cursor` of the page before."
     )
+
+
+class Within(TraceFilter):
+    sort: Literal["newest", "oldest", "cost", "duration", "tokens"] = "newest"
+
+
+class SortedFilter(PagedFilter, Within):
+    pass
+
+
+class Neighbours(BaseModel):
+    previous: str | None
+    next: str | None
 
 
 class Page(BaseModel, Generic[Item]):
@@ -81,17 +104,9 @@ def facts_of(row: Row) -> Row:
     return {name: row.get(name) for name in TraceFacts.model_fields} | derived
 
 
-def traces(store: Store, wanted: PagedFilter) -> Page[TraceSummary]:
-    conditions = Conditions(wanted)
-    if wanted.cursor:
-        start, trace_id = _bound_cursor(conditions, wanted.cursor)
-        conditions.add(f"start_ns <= {start} AND (start_ns, trace_id) < ({start}, {trace_id})")
+def traces(store: Store, wanted: SortedFilter) -> Page[TraceSummary]:
     # The keys first, so that the wide columns are read for one page only.
-    keys = store.rows(
-        f"SELECT start_ns, trace_id FROM traces FINAL WHERE {conditions.started_in_range}"
-        f" ORDER BY start_ns DESC, trace_id DESC LIMIT {wanted.limit + 1}",
-        conditions.parameters,
-    )
+    keys = _keys(store, wanted, wanted.cursor, wanted.limit + 1)
     keys, more = keys[: wanted.limit], len(keys) > wanted.limit
     if not keys:
         return Page(items=[], next_cursor=None)
@@ -99,9 +114,11 @@ def traces(store: Store, wanted: PagedFilter) -> Page[TraceSummary]:
     in_page = "trace_id IN {ids:Array(FixedString(32))}"
     rows = store.rows(
         f"SELECT {SUMMARY_COLUMNS} FROM traces FINAL WHERE start_ns IN {{starts:Array(Int64)}}"
-        f" AND {in_page} AND NOT withdrawn ORDER BY start_ns DESC, trace_id DESC",
+        f" AND {in_page} AND NOT withdrawn",
         chosen,
     )
+    places = {key["trace_id"]: place for place, key in enumerate(keys)}
+    rows.sort(key=lambda row: places[row["trace_id"]])
     judged = {
         (row["trace_id"], row["fingerprint"]): (row["verdict"], row["score"])
         for row in store.rows(
@@ -114,8 +131,34 @@ def traces(store: Store, wanted: PagedFilter) -> Page[TraceSummary]:
         verdict, score = judged.get((row["trace_id"], row["fingerprint"]), (None, None))
         previews = {"question": row["question"], "answer": row["answer"]}
         items.append(TraceSummary(**facts_of(row), **previews, verdict=verdict, score=score))
-    cursor = _cursor(keys[-1]["start_ns"], keys[-1]["trace_id"]) if more else None
+    cursor = _cursor(keys[-1]["rank"], keys[-1]["trace_id"]) if more else None
     return Page(items=items, next_cursor=cursor)
+
+
+def neighbours(store: Store, trace_id: str, wanted: Within) -> Neighbours:
+    row = trace_table.newest(store, trace_id, f"{_RANKS[wanted.sort]} AS rank")
+    cursor = _cursor(row["rank"], trace_id) if row else ""
+    found = (
+        _keys(store, wanted, cursor, 1, backwards) if row else [] for backwards in (True, False)
+    )
+    previous, following = (keys[0]["trace_id"] if keys else None for keys in found)
+    return Neighbours(previous=previous, next=following)
+
+
+def _keys(
+    store: Store, wanted: Within, cursor: str, limit: int, backwards: bool = False
+) -> list[Row]:
+    conditions, rank = Conditions(wanted), _RANKS[wanted.sort]
+    beyond, order = (">", "ASC") if (wanted.sort == "oldest") != backwards else ("<", "DESC")
+    if cursor:
+        at, trace_id = _bound_cursor(conditions, cursor)
+        conditions.add(f"{rank} {beyond}= {at} AND ({rank}, trace_id) {beyond} ({at}, {trace_id})")
+    return store.rows(
+        f"SELECT start_ns, trace_id, {rank} AS rank FROM traces FINAL"
+        f" WHERE {conditions.started_in_range}"
+        f" ORDER BY {rank} {order}, trace_id {order} LIMIT {limit}",
+        conditions.parameters,
+    )
 
 
 def sessions(store: Store, wanted: PagedFilter) -> Page[SessionSummary]:

@@ -46,11 +46,8 @@ def moments(store: Store, wanted: TraceFilter) -> dict[str, Moments]:
         for n in _RATIOS
     )
     row = store.rows(
-        f"SELECT {totals} FROM (SELECT {sums} FROM"
-        f" (SELECT * FROM traces FINAL WHERE {conditions.started_in_range}"
-        " AND status != 'incomplete') AS finished"
-        " LEFT JOIN (SELECT trace_id, fingerprint, verdict FROM judgements FINAL) AS judged"
-        " USING (trace_id, fingerprint)"
+        f"SELECT {totals} FROM (SELECT {sums} FROM {conditions.with_verdicts('*')}"
+        " WHERE status != 'incomplete'"
         " GROUP BY xxh3(if(session = '', toString(trace_id), session)))",
         conditions.parameters,
     )[0]

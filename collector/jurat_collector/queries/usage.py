@@ -49,15 +49,19 @@ class GroupedFilter(TraceFilter):
 class Usage(BaseModel):
     spans: int = 0
     traces: int = 0
-    model_calls: int = Field(0, description="Failed ones too.")
-    input_tokens: int = Field(0, description="Cache reads and writes included.")
+    model_calls: int = Field(default=0, description="Failed ones too.")
+    input_tokens: int = Field(default=0, description="Cache reads and writes included.")
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
-    output_tokens: int = Field(0, description="Reasoning included.")
+    output_tokens: int = Field(default=0, description="Reasoning included.")
     reasoning_tokens: int = 0
     cost_usd: float = 0
-    unpriced_calls: int = Field(0, description="Calls with usage, to a model with no known price.")
-    calls_without_usage: int = Field(0, description="Billed calls whose counts were not all sent.")
+    unpriced_calls: int = Field(
+        default=0, description="Calls with usage, to a model with no known price."
+    )
+    calls_without_usage: int = Field(
+        default=0, description="Billed calls whose counts were not all sent."
+    )
     failed_calls: int = 0
 
     @computed_field  # type: ignore[prop-decorator]

@@ -27,7 +27,7 @@ class _Shown(NamedTuple):
 def gather(nodes: list[Node], calls: list[Call]) -> tuple[list[Evidence], bool]:
     """One entry for each tool call, in order of time, and whether any result went unrecorded."""
     shown = list(_shown_results(calls))
-    spans = _tool_spans(nodes)
+    spans = tool_spans(nodes)
     twins = _match(spans, shown)
     timed, incomplete = [], False
     for step in spans:
@@ -61,7 +61,7 @@ def _fuller(recorded: str | None, twin: Evidence | None) -> str | None:
     return recorded if is_cut else twin.result
 
 
-def _tool_spans(nodes: list[Node]) -> list[Step]:
+def tool_spans(nodes: list[Node]) -> list[Step]:
     """A tool call that two libraries report is one call."""
     groups: list[list[Step]] = []
     group_of: dict[Hashable, list[Step]] = {}

@@ -12,7 +12,7 @@ from jurat_collector.step import Step
 _FILLED_IN = (
     *("agent", "version", "session", "user", "error", "tool", "call_id", "arguments", "result"),
     *("request_model", "response_model", "provider", "host", "price_tier", "response_id"),
-    *("is_embedding", "reached_provider", "content_is_cut"),
+    *("is_embedding", "reached_provider", "content_is_cut", "tools"),
 )
 
 

@@ -7,12 +7,16 @@ from typing import Literal, NamedTuple
 from zlib import crc32
 
 from jurat.evidence import Evidence
-from jurat.prices import PriceList, is_cloud_id
+from jurat.prices import PriceList, Rates, is_cloud_id
 from jurat.usage import Tokens
+from jurat_collector.cache import misses
+from jurat_collector.cache.misses import CacheOutline
+from jurat_collector.cache.prompts import Digester
 from jurat_collector.settling import evidence as evidence_
 from jurat_collector.settling.calls import model_calls
 from jurat_collector.settling.conversation import conversation
 from jurat_collector.settling.pairing import Call, links, share_across_traces
+from jurat_collector.settling.tool_calls import ToolCall, tool_calls
 from jurat_collector.settling.trace_steps import TraceSteps
 from jurat_collector.settling.tree import Node, arrange
 from jurat_collector.step import Score, Step
@@ -36,6 +40,7 @@ class ModelCall(NamedTuple):
     lacks_usage: bool
     failed: bool
     spans: int
+    rates: Rates | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +90,9 @@ class SettledTrace:
     counted_in: list[str]
     content: Content
     scores: list[Score]
+    # These two wait, as the content does, until a skimmed trace is read.
+    tool_calls: list[ToolCall]
+    cache: CacheOutline | None
 
 
 _UNREAD = Content("", "", None, [], evidence_is_partial=True)
@@ -119,6 +127,8 @@ def settle(trace: Outline, shared: dict[Call, Call], prices: PriceList) -> Settl
     senders = list({id(step.sender): step.sender for step in steps}.values())
     agent = lead.agent if lead else next((s.service for s in senders if s.service), "")
     counted = [shared.get(call, call) for call in trace.calls] if shared else trace.calls
+    own = [call for call in counted if call.step.trace_id == trace_id]
+    calls, is_read = [_priced(call, agent, prices) for call in own], not trace.source.skimmed
     return SettledTrace(
         trace_id,
         trace,
@@ -132,10 +142,23 @@ def settle(trace: Outline, shared: dict[Call, Call], prices: PriceList) -> Settl
         session=next((step.session for step in steps if step.session), ""),
         user=next((step.user for step in steps if step.user), ""),
         failed_spans=sum(step.failed for step in steps),
-        calls=[_priced(c, agent, prices) for c in counted if c.step.trace_id == trace_id],
+        calls=calls,
         counted_in=sorted({call.step.trace_id for call in counted} - {trace_id}),
-        content=_UNREAD if trace.source.skimmed else content_of(trace),
+        content=content_of(trace) if is_read else _UNREAD,
         scores=trace.source.scores(),
+        tool_calls=tool_calls(trace.nodes, trace.calls) if is_read else [],
+        cache=_cache_outline(own, calls) if is_read and calls else None,
+    )
+
+
+def _cache_outline(reported: list[Call], priced: list[ModelCall]) -> CacheOutline:
+    digester = Digester()
+    return misses.outline(
+        [
+            digester.prompt(call.step, call.reports[0], figures.model, figures.agent, figures.rates)
+            for call, figures in zip(reported, priced, strict=True)
+            if figures.tokens.input and not call.step.is_embedding
+        ]
     )
 
 
@@ -157,11 +180,10 @@ def _priced(call: Call, trace_agent: str, prices: PriceList) -> ModelCall:
     names = [step.response_model, step.request_model]
     if step.request_model != step.response_model and is_cloud_id(step.request_model):
         names.reverse()
-    cost: Decimal | None = _NOTHING
+    rates = None
     if tokens.reported:
-        cost = None
         for name in filter(None, names):
-            cost = prices.cost(
+            rates = rates or prices.rates(
                 name,
                 tokens,
                 step.start_ns,
@@ -169,9 +191,6 @@ def _priced(call: Call, trace_agent: str, prices: PriceList) -> ModelCall:
                 host=step.host,
                 tier=step.price_tier,
             )
-            if cost is not None:
-                break
-    if tokens.reported:
         lacks_usage = tokens.input is None or (tokens.output is None and not step.is_embedding)
     else:
         lacks_usage = not step.failed
@@ -183,9 +202,10 @@ def _priced(call: Call, trace_agent: str, prices: PriceList) -> ModelCall:
         step.provider,
         call.reports[0].agent or trace_agent,
         tokens,
-        cost or _NOTHING,
-        cost is None,
+        rates.cost(tokens) if rates else _NOTHING,
+        tokens.reported and not rates,
         lacks_usage,
         step.failed,
         sum(not node.step.is_log for node in call.reports),
+        rates,
     )

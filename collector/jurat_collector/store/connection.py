@@ -38,6 +38,12 @@ def id_list(trace_ids: Iterable[str]) -> str:
     return "('" + "','".join([bytes.fromhex(trace_id).hex() for trace_id in trace_ids]) + "')"
 
 
+def nested(name: str, fields: Sequence[str], items: Sequence[Sequence[Any]]) -> Row:
+    """The arrays of a Nested column."""
+    by_field = zip(*items, strict=True) if items else [()] * len(fields)
+    return {f"{name}.{field}": values for field, values in zip(fields, by_field, strict=True)}
+
+
 class Store:
     """The caller must be the only process that uses the directory."""
 
@@ -71,6 +77,11 @@ class Store:
         with self._client() as client:
             result = client.query(sql, dict(parameters or {}), query_formats=_FORMATS)
             return list(result.named_results())
+
+    def raw(self, sql: str, parameters: Parameters, form: str) -> bytes:
+        """In one of ClickHouse's output formats."""
+        with self._client() as client:
+            return bytes(client.raw_query(sql, dict(parameters), fmt=form))
 
     def blocks(
         self, sql: str, parameters: Parameters

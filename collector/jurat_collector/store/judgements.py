@@ -48,15 +48,6 @@ def read(store: Store, trace_id: str, fingerprint: int) -> dict[str, Any] | None
     return dict(orjson.loads(rows[0]["details"])) if rows else None
 
 
-def current_fingerprint(store: Store, trace_id: str) -> int | None:
-    rows = store.rows(
-        "SELECT fingerprint FROM traces PREWHERE trace_id = {id:FixedString(32)}"
-        " WHERE NOT withdrawn ORDER BY revision DESC LIMIT 1",
-        {"id": trace_id},
-    )
-    return int(rows[0]["fingerprint"]) if rows else None
-
-
 def waiting(
     store: Store, sample: float, quiet_since_ns: int, limit: int, retry_before_ns: int = 0
 ) -> list[tuple[str, int]]:

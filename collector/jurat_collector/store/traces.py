@@ -6,7 +6,9 @@ from typing import Any
 
 from jurat_collector import search_text
 from jurat_collector.settling.settle import SettledTrace
-from jurat_collector.store.connection import Row, Store, id_list
+from jurat_collector.settling.tool_calls import ToolCall
+from jurat_collector.store import cache_misses
+from jurat_collector.store.connection import Row, Store, id_list, nested
 
 _PREVIEW_CHARACTERS = 200
 _INSERT_CHARACTERS = 4_000_000
@@ -15,9 +17,10 @@ _CALL_COLUMNS = (
     *("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"),
     *("cache_write_1h_tokens", "reasoning_tokens"),
     *("cost", "unpriced", "lacks_usage", "failed", "spans"),
+    *("input_rate", "read_rate", "write_rate", "output_rate"),
 )
 _SKIMMED = "FROM traces FINAL WHERE skimmed AND NOT withdrawn"
-_NO_CALLS = [()] * len(_CALL_COLUMNS)
+_NO_RATES = (0.0,) * 4
 
 
 def stored_starts(store: Store, trace_ids: Collection[str]) -> dict[str, int]:
@@ -29,6 +32,15 @@ def stored_starts(store: Store, trace_ids: Collection[str]) -> dict[str, int]:
         f" WHERE trace_id IN {id_list(trace_ids)} GROUP BY trace_id"
     )
     return {row["trace_id"]: row["start"] for row in rows}
+
+
+def newest(store: Store, trace_id: str, columns: str) -> Row | None:
+    rows = store.rows(
+        f"SELECT {columns} FROM traces PREWHERE trace_id = {{id:FixedString(32)}}"
+        " WHERE NOT withdrawn ORDER BY revision DESC LIMIT 1",
+        {"id": trace_id},
+    )
+    return rows[0] if rows else None
 
 
 def holding_links(store: Store, links: Collection[int], since_ns: int, until_ns: int) -> set[str]:
@@ -51,6 +63,7 @@ def write(store: Store, traces: Sequence[SettledTrace], old_starts: Mapping[str,
         store.insert_rows("trace_texts", texts)
     scores = [{"trace_id": t.trace_id, **asdict(score)} for t in traces for score in t.scores]
     store.insert_rows("scores", scores)
+    cache_misses.write(store, traces, revision)
     rows = []
     for trace in traces:
         rows.append(row := _row(trace, revision))
@@ -101,7 +114,8 @@ def _row(trace: SettledTrace, revision: int) -> Row:
     tools = {entry.tool for entry in content.evidence}
     tools.update(n.step.tool or n.step.name for n in trace.outline.nodes if n.step.kind == "tool")
     calls: list[tuple[Any, ...]] = [
-        (*call[:6], call.tokens.input or 0, call.tokens.output or 0, *call.tokens[2:6], *call[7:])
+        (*call[:6], call.tokens.input or 0, call.tokens.output or 0, *call.tokens[2:6], *call[7:12])
+        + (call.rates.floats(call.tokens) if call.rates else _NO_RATES)
         for call in trace.calls
     ]
     row = {
@@ -128,5 +142,5 @@ def _row(trace: SettledTrace, revision: int) -> Row:
         "links": list(trace.outline.links),
         "counted_in": trace.counted_in,
     }
-    by_column = zip(*calls, strict=True) if calls else _NO_CALLS
-    return row | {f"calls.{name}": v for name, v in zip(_CALL_COLUMNS, by_column, strict=True)}
+    row |= nested("tool_calls", ToolCall._fields, trace.tool_calls)
+    return row | nested("calls", _CALL_COLUMNS, calls)

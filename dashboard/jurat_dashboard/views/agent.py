@@ -41,7 +41,6 @@ def render(api: Api) -> None:
         ),
         notice(agent["problem"], "bad") if agent["problem"] else None,
     )
-    actions.show_remembered()
     _offer_evals(api, agent)
     tab = tabs("File", "Versions", "In production")
     if tab == "File":

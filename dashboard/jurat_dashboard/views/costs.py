@@ -1,75 +1,119 @@
-"""What was spent, by day and by group."""
+"""What was spent, on what, and what to fix."""
 
 from datetime import date, timedelta
 
-import streamlit as st
-
-from jurat.figures import cost, dollars
+from jurat.figures import cost, counted, dollars, version_name
 from jurat.markup import Html, tag
-from jurat_dashboard import summaries
+from jurat_dashboard import first_steps, scope, spending, summaries
 from jurat_dashboard.api import Api, Json
-from jurat_dashboard.markup import figures, link, quiet, show, table
+from jurat_dashboard.charts import chart, swatch
+from jurat_dashboard.markup import figures, link, quiet, show, table, tabs
+from jurat_dashboard.trace_list import traces_table
 
-_GROUPS = ["model", "agent", "version", "project", "user", "session"]
-_MOST_ROWS = 100
-_MOST_DAYS = 90
-_NUMBERS = ("Traces", "Calls", "Input", "Cache read", "Cache write", "Output", "Cost")
+_GROUPS = ("model", "agent", "version", "user", "session", "day", "project")
+_PARTS = ("fresh_input_usd", "cache_write_usd", "cache_read_usd", "output_usd")
+_MOST_ROWS = 30
+_MOST_CAUSES = 10
+_MOST_TRACES = 10
 
 
 def render(api: Api) -> None:
-    show(tag("h1", "Costs"))
-    period, grouping, _ = st.columns([1, 1, 4])
-    with period:
-        since = summaries.choose_period()
-    group = grouping.selectbox("Group by", _GROUPS, key="group", bind="query-params")
-    by_day = api.get("usage", {"from": since, "group_by": "day"})
-    total = by_day["total"]
-    if not by_day["rows"]:
-        if since:
-            show(tag("p", "Nothing ran in this period."))
-        else:
-            summaries.show_first_steps(api)
+    if first_steps.are_needed(api):
         return
-    rows = api.get("usage", {"from": since, "group_by": group})["rows"]
-    rows.sort(key=lambda row: -row["cost_usd"])
-    columns = [(group.capitalize(), "wide"), ("Share of cost", "share")]
-    columns += [(title, "number") for title in _NUMBERS]
-    hidden = len(rows) - _MOST_ROWS
+    wanted = scope.heading(api, "Costs")
+    series = api.get("series", wanted)
+    if not (total := series["whole"]["cost"])["model_calls"]:
+        show(tag("p", "No model was called here."))
+        return
+    misses, dearest = api.get("cache-misses", wanted), wanted | {"sort": "cost"}
+    causes = misses["rows"][:_MOST_CAUSES]
     show(
-        figures(*summaries.usage_figures(total), ("Traces", f"{total['traces']:,}", "")),
+        figures(*_headlines(total, misses)),
         summaries.lower_bound_notice(total),
-        tag("h3", "By day (UTC)"),
-        _days(by_day["rows"]),
-        tag("h3", f"By {group}"),
-        table(columns, (_row(row, group, total, since) for row in rows[:_MOST_ROWS])),
-        quiet(f"The {hidden:,} cheapest are not shown.") if hidden > 0 else None,
+        tag(
+            "div", chart(series, spending.measures(total), dollars, dearest), css="card panel tall"
+        ),
+        tag("h3", "What to fix"),
+        summaries.unread_notice(misses),
+        spending.ranking_table(causes, wanted) if causes else quiet("No call missed the cache."),
+        tag("h3", "Where it went"),
+    )
+    group = tabs(*_GROUPS, key="group")
+    report = api.get("costs", {**wanted, "by": group, "limit": _MOST_ROWS})
+    costliest = api.get("traces", {**dearest, "limit": _MOST_TRACES})["items"]
+    left_out = report["rows_left_out"]
+    trials = api.get("usage", {**wanted, "trials": "only"})["total"]
+    show(
+        _groups(report, group, dearest),
+        tag("p", quiet(f"{left_out:,} more are not shown."), css="small") if left_out else None,
+        _evals(trials, dearest)
+        if trials["traces"] and not {"trials", "eval_run"} & set(wanted)
+        else None,
+        tag("h3", "The costliest traces"),
+        traces_table(costliest, dearest),
     )
 
 
-def _days(rows: list[Json]) -> Html:
-    """A bar for each day, quiet days included. Each leads to its traces."""
-    by_day = {date.fromisoformat(row["day"]): row for row in rows}
-    last = max(by_day)
-    length = min(max((last - min(by_day)).days + 1, 14), _MOST_DAYS)
-    days = [last - timedelta(back) for back in reversed(range(length))]
-    highest = max(by_day[day]["cost_usd"] for day in days if day in by_day)
-    bars = []
-    for day in days:
-        height = by_day[day]["cost_usd"] / highest if day in by_day and highest else 0
-        title = f"{day}: {cost(by_day[day]) if day in by_day else 'nothing ran'}"
-        bar = tag("span", tag("span", style=f"height:{height:.1%}"), title=title)
-        bars.append(link(bar, **{"from": str(day), "to": str(day + timedelta(1))}))
-    axis = tag("div", quiet(days[0]), quiet(last), css="axis")
-    return tag("div", quiet(f"Highest: {dollars(highest)}"), tag("div", *bars, css="bars"), axis)
-
-
-def _row(row: Json, group: str, total: Json, since: str | None) -> list[object]:
-    share = row["cost_usd"] / total["cost_usd"] if total["cost_usd"] else 0
-    counts = ("traces", "model_calls", "input_tokens", "cache_read_tokens", "cache_write_tokens")
-    name = row[group]
+def _headlines(total: Json, misses: Json) -> list[tuple[object, object, str]]:
+    saved, read, written = (
+        total["saved_usd"],
+        total["cache_read_tokens"],
+        total["cache_write_tokens"],
+    )
+    counts = (total["input_tokens"] - read - written, written, read, total["output_tokens"])
+    parts = (
+        (
+            tag("span", swatch(spending.KINDS[key][1]), spending.KINDS[key][0]),
+            dollars(total[key]),
+            f"{count:,} tokens",
+        )
+        for key, count in zip(_PARTS, counts, strict=True)
+    )
     return [
-        link(name, css="line", **{group: name, "from": since}) if name else quiet("Not set"),
-        tag("span", tag("span", style=f"width:{share:.1%}"), css="meter", title=f"{share:.1%}"),
-        *(f"{row[key]:,}" for key in (*counts, "output_tokens")),
-        cost(row),
+        ("Cost", cost(total), counted(total["model_calls"], "model call")),
+        *parts,
+        (
+            "Caching saved" if saved >= 0 else "Caching lost",
+            dollars(abs(saved)),
+            f"{summaries.cache_share(total)} of input was read",
+        ),
+        ("Lost to misses", dollars(misses["wasted_usd"]), "see below" if misses["rows"] else ""),
     ]
+
+
+def _groups(report: Json, group: str, filters: Json) -> Html:
+    most = max((row["cost_usd"] for row in report["rows"]), default=0)
+    titles = ("Calls", *(spending.KINDS[key][0] for key in _PARTS), "Saved", "Cost")
+    rows = (
+        [
+            _name(row, group, filters),
+            spending.split_bar([(row[key], kind[1]) for key, kind in spending.KINDS.items()], most),
+            f"{row['model_calls']:,}",
+            *(dollars(row[key]) if row["cost_usd"] else quiet("-") for key in _PARTS),
+            "-" * (row["saved_usd"] < 0) + dollars(abs(row["saved_usd"])),
+            tag("strong", cost(row)),
+        ]
+        for row in report["rows"]
+    )
+    return table(
+        [(group.capitalize(), "wide"), ("", "share"), *((t, "number") for t in titles)], rows
+    )
+
+
+def _name(row: Json, group: str, filters: Json) -> Html:
+    name, narrowed = row["name"], {group: row["name"]}
+    if not name:
+        return quiet(f"{row['agent']} Not set".strip())
+    if group == "day":
+        narrowed = {"from": name, "to": date.fromisoformat(name) + timedelta(1)}
+    elif group == "version":
+        name, narrowed["agent"] = f"{row['agent']} {version_name(name)}", row["agent"]
+    return link(name, page="traces", css="line", **filters | narrowed)
+
+
+def _evals(trials: Json, filters: Json) -> Html:
+    said = f"{cost(trials)} on {counted(trials['traces'], 'trial')}"
+    spent = link(said, page="traces", **filters | {"trials": "only"})
+    return tag(
+        "p", quiet("Apart from all this, evals' agents spent "), spent, quiet("."), css="small"
+    )

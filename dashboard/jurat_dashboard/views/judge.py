@@ -4,22 +4,18 @@ import streamlit as st
 
 from jurat.figures import counted, dollars
 from jurat.markup import Html, tag
-from jurat_dashboard import marking, summaries
+from jurat_dashboard import marking, scope
 from jurat_dashboard.api import Api, Json
-from jurat_dashboard.claims import claims_beside_evidence
+from jurat_dashboard.claims import answer_beside_evidence, most_telling
 from jurat_dashboard.markup import figures, link, notice, quiet, show, table, verdict_chip
-from jurat_dashboard.steps import evidence_card, question_and_answer
-
-_MOST_EVIDENCE = 30
+from jurat_dashboard.picking import pick
 
 
 def render(api: Api) -> None:
-    show(tag("h1", "Judge"))
-    with st.columns([1, 5])[0]:
-        wanted: Json = {"from": summaries.choose_period()}
+    wanted = scope.heading(api, "Judge")
     status, report = api.get("status"), api.get("faithfulness", wanted)
     verdicts = (
-        link(verdict_chip(verdict), f" {count:,}", verdict=verdict, **wanted)
+        link(verdict_chip(verdict), f" {count:,}", page="traces", verdict=verdict, **wanted)
         for verdict, count in sorted(report["verdicts"].items(), key=lambda pair: -pair[1])
     )
     show(
@@ -112,11 +108,4 @@ def _review(api: Api, queue: list[str]) -> None:
     with st.container(horizontal=True):
         marking.mark_buttons(api, trace, drawn=True)
     marking.show_failure()
-    evidence = trace["evidence"]
-    show(
-        question_and_answer(trace),
-        claims_beside_evidence(trace, None),
-        tag("h3", "Evidence"),
-        *(evidence_card(*pair) for pair in enumerate(evidence[:_MOST_EVIDENCE])),
-        tag("p", quiet("There is more. "), whole) if len(evidence) > _MOST_EVIDENCE else None,
-    )
+    pick("claim", answer_beside_evidence(trace), most_telling(trace))

@@ -21,7 +21,6 @@ def render(api: Api) -> None:
         notice(suite["problem"], "bad") if suite["problem"] else None,
         *(notice(note, "doubt") for note in suite["notes"]),
     )
-    actions.show_remembered()
     if suite["problem"]:
         _edit(api, suite, as_table=False)
         return

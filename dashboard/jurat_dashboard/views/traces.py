@@ -1,117 +1,64 @@
 """The list of traces."""
 
+from urllib.parse import urlencode
+
 import streamlit as st
 
-from jurat.figures import cost, duration
-from jurat.markup import tag
-from jurat_dashboard import summaries
+from jurat.markup import Html, tag
+from jurat_dashboard import first_steps, scope, summaries
 from jurat_dashboard.api import Api, Json
-from jurat_dashboard.markup import chip, link, notice, quiet, show, table, verdict_chip
+from jurat_dashboard.markup import link, show
+from jurat_dashboard.trace_list import traces_table
 
-_ANY = "Any"
-_VERDICTS = ["faithful", "uncertain", "no_claims", "no_evidence", "unscored", "unjudged"]
-# Filters that other pages link with. They have no control here.
-_LINKED = (
-    "agent",
-    "version",
-    "model",
-    "project",
-    "session",
-    "user",
-    "tool",
-    "from",
-    "to",
-    "eval_run",
-)
-_COLUMNS = [
-    ("Started (UTC)", "fixed"),
-    ("Agent", "name"),
-    ("Question and answer", "wide"),
-    ("Status", "fixed"),
-    ("Verdict", "fixed"),
-    ("Time", "number"),
-    ("Tokens", "number"),
-    ("Cached", "number"),
-    ("Cost", "number"),
+_VERDICTS = [
+    "unfaithful",
+    "uncertain",
+    "faithful",
+    "no_claims",
+    "no_evidence",
+    "unscored",
+    "unjudged",
 ]
+_CHOICES = {
+    "status": ["any", "ok", "error", "incomplete"],
+    "verdict": ["any", *_VERDICTS],
+    "sort": ["newest", "oldest", "cost", "duration", "tokens"],
+}
+_LIVE_SECONDS = 3
 
 
 def render(api: Api) -> None:
-    show(tag("h1", "Traces"))
-    wanted = _filters()
-    page = api.get("traces", {**wanted, "cursor": st.query_params.get("cursor")})
-    if unread := page["unread_traces"]:
-        show(
-            notice(f"After a burst, {unread:,} traces have no preview and cannot be searched yet.")
-        )
-    if not page["items"]:
-        if api.get("traces", {"limit": 1})["items"]:
-            show(tag("p", "No trace matches. ", link("Show all traces")))
-        else:
-            summaries.show_first_steps(api)
+    if first_steps.are_needed(api):
         return
-    here = st.query_params.to_dict()
-    newest = link("Newest", **(here | {"cursor": ""})) if "cursor" in here else None
-    older = (
-        link("Older", **(here | {"cursor": page["next_cursor"]})) if page["next_cursor"] else None
-    )
-    show(table(_COLUMNS, map(_row, page["items"])), tag("p", newest, older, css="pager"))
-
-
-def _filters() -> Json:
-    search, period, status, verdict = st.columns([3, 1, 1, 1])
-    text = search.text_input(
-        "Search",
-        key="q",
-        bind="query-params",
-        placeholder='Words, a "quoted phrase", or a trace id',
-    )
-    with period:
-        since = summaries.choose_period()
-    chosen = {
-        "status": status.selectbox(
-            "Status", [_ANY, "ok", "error", "incomplete"], key="status", bind="query-params"
-        ),
-        "verdict": verdict.selectbox(
-            "Verdict", [_ANY, *_VERDICTS], key="verdict", bind="query-params"
-        ),
-    }
-    # A cursor belongs to the filters that it was made under.
-    controls = text, st.session_state["period"], *chosen.values()
-    if st.session_state.setdefault("controls", controls) != controls:
-        st.session_state["controls"] = controls
-        st.query_params.pop("cursor", None)
-    linked = {key: st.query_params[key] for key in _LINKED if key in st.query_params}
-    if linked:
-        show(
-            tag(
-                "p",
-                *(chip(f"{key}: {value}") for key, value in linked.items()),
-                link("Clear"),
-                css="row",
+    wanted = scope.heading(api, "Traces")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        hint = 'Words, a "quoted phrase", or a trace id'
+        wanted["q"] = st.text_input("Search", key="q", bind="query-params", placeholder=hint)
+        for key, options in _CHOICES.items():
+            chosen = st.selectbox(
+                key.capitalize(), options, key=key, bind="query-params", width=140
             )
-        )
-    return {"q": text, "from": since, **{k: v for k, v in chosen.items() if v != _ANY}, **linked}
+            wanted[key] = None if chosen == options[0] else chosen
+        is_live = st.toggle("Live", True, key="live", bind="query-params")
+    cursor = summaries.cursor_for(wanted)
+    # A search may take a second, and a later page should hold still.
+    every = _LIVE_SECONDS if is_live and not (cursor or wanted["q"]) else None
+    st.fragment(_table, run_every=every)(api, wanted, cursor)
 
 
-def _row(trace: Json) -> list[object]:
-    usage = trace["usage"]
-    preview = (
-        tag("span", trace["question"] or trace["name"] or trace["trace_id"], css="line"),
-        tag("span", trace["answer"] or "No answer", css="line quiet"),
+def _table(api: Api, wanted: Json, cursor: str) -> None:
+    page = api.get("traces", {**wanted, "cursor": cursor})
+    if not page["items"]:
+        show(tag("p", "No trace matches. ", link("Show all traces", page="traces")))
+        return
+    show(
+        summaries.unread_notice(page),
+        traces_table(page["items"], wanted),
+        summaries.pager(page, *(_export(form, wanted) for form in ("CSV", "Parquet"))),
     )
-    return [
-        quiet(summaries.when(trace["start"])),
-        tag(
-            "span",
-            tag("span", trace["agent"], css="line"),
-            tag("span", trace["version"], css="line quiet"),
-        ),
-        link(*preview, page="trace", css="preview", id=trace["trace_id"]),
-        summaries.status_chip(trace),
-        verdict_chip(trace["verdict"]) if trace["verdict"] else quiet("-"),
-        duration(trace["duration_ms"]),
-        f"{usage['input_tokens'] + usage['output_tokens']:,}",
-        summaries.cache_share(usage),
-        cost(usage),
-    ]
+
+
+def _export(form: str, wanted: Json) -> Html:
+    query = urlencode({key: value for key, value in wanted.items() if value and key != "sort"})
+    address = f"/api/v1/traces.{form.lower()}?{query}"
+    return tag("a", f"Export {form}", href=address, download=f"traces.{form.lower()}")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Literal, TypeVar, get_args
 
 from jurat_runtime.workspace.source import suggestion
@@ -98,7 +99,9 @@ def _choice(cell: str, known: tuple[Word, ...], title: str) -> Word | None:
 def _threshold(cell: str) -> float | None:
     if not cell.strip("-\u2013\u2014"):
         return None
-    match = re.fullmatch(r"(\d+(?:[.,]\d*)?|[.,]\d+)\s*(%)?", cell.strip("`*"))
-    if match and (share := float(match[1].replace(",", ".") + ("e-2" if match[2] else ""))) <= 1:
-        return share
+    match = re.fullmatch(r"(\d+(?:[.,]\d*)?|[.,]\d+)([eE]-?\d\d?)?\s*(%)?", cell.strip("`*"))
+    if match:
+        share = Decimal(match[1].replace(",", ".") + (match[2] or "")) / (100 if match[3] else 1)
+        if share <= 1:
+            return float(share)
     raise ValueError(f"the Threshold `{cell}` is not from 0 to 1: write it as 0.7 or as 70%.")

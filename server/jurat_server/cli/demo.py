@@ -22,8 +22,8 @@ from jurat_server.settings import Places, Serving
 from jurat_server.state.state import State
 
 NOTICE = (
-    "Demo: the model is scripted, so its words and token counts are made up and nothing was spent."
-    " The agent loop, the tools, the collector and the judge are the real ones."
+    "Demo: the model is scripted, so its words, token counts and times are made up and nothing was"
+    " spent. The agent loop, the tools, the collector and the judge are the real ones."
 )
 
 
@@ -39,25 +39,24 @@ def show_demo(workspace: Path | None, data: Path | None, serving: Serving, as_js
         )
         shutil.copytree(scenes.WORKSPACE, folder, dirs_exist_ok=True)
         places = Places.of(folder, data)
-        directory = DataDirectory(places.data)
-        versions = State(directory).versions
+        versions = State(DataDirectory(places.data)).versions
         model_url = stack.enter_context(ScriptedModel(Script()).serving())
 
         def fill() -> None:
             output.tell(NOTICE)
-            recorder = directory.outbox.recorder("demo")
-            runs = asyncio.run(scenes.play(places, versions, recorder, model_url))
+            stage = scenes.Stage(places, versions)
+            asyncio.run(stage.play(model_url))
             with connect(places) as api:
-                directory.outbox.deliver(api.send_otlp)
-                api.get("usage", trace_id=[run.trace_id for run in runs])
-            output.tell(f"Ran {len(runs)} prompts in {folder}.")
+                api.send_otlp(b"".join(stage.requests))
+                # A read by id waits until all that was sent is counted.
+                api.get("usage", trace_id="0" * 32)
+            output.tell(f"Made {len(stage.requests)} runs in {folder}.")
 
         def diff() -> None:
             output.tell("Diffing two edits of the support agent. Stop with Ctrl-C.")
-            numbers = [scenes.edit(folder, versions, *edit) for edit in scenes.EDITS]
             with connect(places) as api:
-                for number in numbers:
-                    output.tell(_diff(api, number - 1, number))
+                for base in (2, 1):
+                    output.tell(_diff(api, base, base + 1))
 
         scripted = {
             "ANTHROPIC_BASE_URL": model_url,

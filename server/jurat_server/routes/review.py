@@ -1,12 +1,12 @@
-"""Judging on request, people's labels, and how well the two agree."""
+"""Judging on request, people's labels and notes, and how well judge and people agree."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query
-from pydantic import BaseModel, Field
+from fastapi import APIRouter, HTTPException, Path, Query
+from pydantic import BaseModel, Field, StringConstraints
 
 from jurat_collector.queries import detail, review
 from jurat_collector.queries.filters import TraceFilter, TraceId
@@ -16,6 +16,7 @@ from jurat_judge.agreement import Agreement, Outcomes, Rate
 from jurat_server.judging import judged
 from jurat_server.service import Service
 from jurat_server.settings import BackendName
+from jurat_server.state.notes import Note
 
 _QUEUE_LENGTH = 20
 
@@ -31,6 +32,10 @@ Fingerprint = Annotated[
 class Label(BaseModel):
     faithful: bool | None = Field(description="Null takes the label back.")
     drawn: bool = Field(False, description="The review queue chose this trace.")
+
+
+class NewNote(BaseModel):
+    text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
 
 
 class Judged(BaseModel):
@@ -62,10 +67,7 @@ def router(service: Service) -> APIRouter:
     routes, store = APIRouter(), service.store
 
     def fingerprint_of(trace_id: str, seen: str = "") -> int:
-        service.catch_up()
-        current = judgements.current_fingerprint(store, trace_id)
-        if current is None:
-            raise HTTPException(404, f"There is no trace {trace_id}.")
+        current = int(service.stored_trace(trace_id, "fingerprint")["fingerprint"])
         if seen and int(seen, 16) != current:
             raise HTTPException(409, "The trace has changed since it was read: try again.")
         return current
@@ -93,6 +95,20 @@ def router(service: Service) -> APIRouter:
     def put_label(trace_id: TraceId, label: Label, seen: Fingerprint = "") -> None:
         """Say whether the answer is faithful to its evidence."""
         labels.write(store, trace_id, fingerprint_of(trace_id, seen), label.faithful, label.drawn)
+
+    @routes.get("/traces/{trace_id}/notes")
+    def get_notes(trace_id: TraceId) -> list[Note]:
+        return service.state.notes.of(trace_id)
+
+    @routes.post("/traces/{trace_id}/notes", status_code=201)
+    def add_note(trace_id: TraceId, note: NewNote) -> list[Note]:
+        fingerprint_of(trace_id)
+        service.state.notes.add(trace_id, note.text)
+        return get_notes(trace_id)
+
+    @routes.delete("/traces/{trace_id}/notes/{note_id}", status_code=204)
+    def remove_note(trace_id: TraceId, note_id: Annotated[int, Path(ge=1, lt=2**31)]) -> None:
+        service.state.notes.remove(trace_id, note_id)
 
     @routes.get("/review-queue")
     def get_queue(wanted: Annotated[TraceFilter, Query()]) -> Queue:

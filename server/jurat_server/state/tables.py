@@ -53,3 +53,12 @@ trials = Table(
     Column("number", Integer, primary_key=True, autoincrement=False),
     Column("trial", Text, nullable=False),
 )
+
+notes = Table(
+    "notes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("trace_id", String, nullable=False, index=True),
+    Column("created", Double, nullable=False),
+    Column("text", String, nullable=False),
+)
