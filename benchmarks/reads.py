@@ -1,16 +1,22 @@
 """The time of each read, page and command as the store grows."""
 
 import argparse
+import json
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from statistics import median
 
 import load
 from harness import JURAT, Server, all_searchable, jurat_command, send, serving, wait_until
 from playwright.sync_api import sync_playwright
+
+sys.path.append(str(Path(__file__).parent.parent))
+from tests.support.spans import Trace, conversation, said
 
 CHUNK_SPANS = 100_000
 TURNS = 7
@@ -50,24 +56,61 @@ def api_times(server: Server, ids: list[str]) -> dict[str, int]:
         "common word": lambda turn: f"traces?limit={50 + turn}&q=invoice",
         "common phrase": lambda turn: f"traces?limit={50 + turn}&q=%22had+not+arrived%22",
         "sessions": lambda turn: f"sessions?limit={50 + turn}",
+        "overview": lambda turn: f"overview?from=2020-01-0{turn + 1}",
+        "costliest": lambda turn: f"traces?sort=cost&limit={50 + turn}",
+        "costs by session": lambda turn: f"costs?by=session&limit={50 + turn}",
+        "cache misses": lambda turn: f"cache-misses?from=2020-01-0{turn + 1}",
+        "tools": lambda turn: f"tools?from=2020-01-0{turn + 1}",
         "latency by agent": lambda turn: f"latency?group_by=agent&from=2020-01-0{turn + 1}",
     }
     return {name: milliseconds(lambda t, p=path: server.get(p(t))) for name, path in paths.items()}
 
 
+def large_traces(server: Server) -> tuple[str, str]:
+    """One of 5,000 spans, and one with a 5 MB tool result."""
+    wide = Trace(time.time_ns())
+    root = wide.agent(at=(0, 5000))
+    for n in range(2500):
+        history = [said("user", f"Step {n}")]
+        wide.chat(
+            given=history, made=[said("assistant", f"Done {n}")], parent=root, at=(2 * n, 2 * n + 1)
+        )
+        wide.tool("look_up", f"Result {n}", parent=root, at=(2 * n + 1, 2 * n + 2))
+    rows = [{"id": n, "text": f"Row {n} of the ledger is settled."} for n in range(90_000)]
+    long = conversation("Is it settled?", json.dumps(rows), "It is.", start_ns=time.time_ns())
+    send(server, [wide.body(), long.body()], 1)
+    return wide.id, long.id
+
+
 def page_times(server: Server, ids: list[str]) -> dict[str, int]:
-    pages = {"": "tbody tr", "costs": "tbody tr", f"trace?id={ids[0]}": ".card"}
+    """Until the last part of the page is drawn."""
+    wide, long = large_traces(server)
+    session = server.get("sessions?limit=1")["items"][0]["session"]
+    pages = {
+        "home": ("?period=Last+30+days", ".panel"),
+        "traces": ("traces", "tbody tr"),
+        "search": ("traces?q=invoice", "tbody tr"),
+        "sessions": ("sessions", "tbody tr"),
+        "session": (f"session?id={session}", ".turn"),
+        "tools": ("tools", "tbody tr"),
+        "costs": ("costs?group=session", "a.preview"),
+        "agents": ("agents", "tbody tr"),
+        "judge": ("judge", ".figures"),
+        "trace": (f"trace?id={ids[0]}", ".detail"),
+        "5,000 spans": (f"trace?id={wide}", "body:has(.detail) .span.chosen"),
+        "5 MB result": (f"trace?id={long}", "body:has(.detail) .evidence"),
+    }
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update"]
         tab = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=quiet
         ).new_page()
 
-        def visit(address: str, _: int) -> None:
+        def visit(address: str, sign: str, _: int) -> None:
             tab.goto(f"{server.url}/ui/{address}")
-            tab.wait_for_selector(pages[address])
+            tab.wait_for_selector(sign)
 
-        return {f"/ui/{a.partition('?')[0]}": milliseconds(partial(visit, a), 3) for a in pages}
+        return {name: milliseconds(partial(visit, *page), 3) for name, page in pages.items()}
 
 
 def command_times(server: Server) -> dict[str, int]:

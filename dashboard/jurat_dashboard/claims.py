@@ -40,6 +40,8 @@ def answer_beside_evidence(trace: Json, unjudged: Html | None = None) -> Html:
         *(_verdict(trace) if judgement else [unjudged]),
         css="card",
     )
+    if not trace["evidence"]:
+        return tag("div", said, css="grounded")
     return tag("div", said, _evidence(trace, claims), css="pair grounded")
 
 

@@ -32,7 +32,7 @@ _PYTHON = {
 }
 _SHELL = {
     "Any OpenTelemetry": "export OTEL_EXPORTER_OTLP_ENDPOINT={url}\n"
-    "export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
+    "export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf\nexport OTEL_METRICS_EXPORTER=none",
     "Jurat's own loop": "mkdir -p .agents/agents\necho 'Be brief.' > .agents/agents/helper.md\n"
     'jurat run helper "What is a jurat?"',
 }

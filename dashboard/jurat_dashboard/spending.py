@@ -108,8 +108,10 @@ def miss_card(miss: Json, trace_id: str, alike: list[Json] | None = None) -> Htm
 
 def _difference(found: Json) -> Html:
     def side(title: str, text: str) -> Html:
-        rest = tag("mark", text, css="doubt") if text else quiet("(it ends here)")
-        words = tag("div", quiet(found["common"]), rest, css="text code")
+        own = tag("mark", text or "(nothing)", css="doubt")
+        words = tag(
+            "div", quiet(found["common"]), own, quiet(found["shared_rest"]), css="text code"
+        )
         return tag("div", tag("div", title, css="label"), words)
 
     where = f"{found['place']}, from character {found['offset']:,}"

@@ -30,7 +30,9 @@ def step_heading(span: Json) -> Html:
         chip("failed", "bad") if span["is_error"] else None,
         quiet("another report of the same call") if span["same_call_as"] else None,
         tag("span", css="gap"),
-        quiet(_tokens(usage)) if usage and usage["input_tokens"] else None,
+        tag("span", _tokens(usage), css="quiet tokens")
+        if usage and usage["input_tokens"]
+        else None,
         tag("strong", cost(usage)) if usage else None,
         tag("span", duration(span["duration_ms"])),
         css="heading wraps",

@@ -42,7 +42,7 @@ def version_name(version: object) -> str:
 
 def duration(milliseconds: float) -> str:
     if milliseconds < 999.5:
-        return f"{milliseconds:.{1 if milliseconds < 10 else 0}f} ms"
+        return f"{milliseconds:.{1 if 0 < milliseconds < 10 else 0}f} ms"
     if milliseconds < 60_000:
         return f"{milliseconds / 1000:.1f} s"
     minutes, seconds = divmod(round(milliseconds / 1000), 60)

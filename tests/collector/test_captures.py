@@ -7,7 +7,9 @@ import pytest
 
 from tests.support.product import DATA
 
-FOLDERS = sorted(file.parent for file in DATA.rglob("truth.json"))
+FOLDERS = sorted(
+    file.parent for file in DATA.rglob("truth.json") if file.parent.parent.name != "cache"
+)
 COUNTS = ("model_calls", "input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
 
 

@@ -24,17 +24,22 @@ FIXES: dict[Cause, str] = {
 }
 _BEFORE_CHARACTERS = 90
 _AFTER_CHARACTERS = 130
+_REST_CHARACTERS = 40
 
 
 @dataclass(frozen=True)
 class Difference:
-    """Both prompts have `common`, and then one goes on with `before` and the other with `after`."""
+    """Both prompts have `common`. One goes on with `before`, and the other with `after`.
+
+    If they soon agree again, both then have `shared_rest`.
+    """
 
     place: str
     offset: int
     common: str
     before: str
     after: str
+    shared_rest: str
 
 
 def first_difference(cause: Cause, earlier: Step, call: Step) -> Difference | None:
@@ -71,13 +76,12 @@ def what_happened(cause: Cause, earlier: Step, call: Step) -> str:
 def _parting(place: str, old: str, new: str) -> Difference:
     unequal = (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
     offset = next(unequal, min(len(old), len(new)))
-    common = old[max(offset - _BEFORE_CHARACTERS, 0) : offset]
     # From the start of the word, so that a time reads as a time.
-    start = offset - len(re.split(r'[\s"]', common[-30:])[-1])
-    return Difference(
-        place,
-        offset,
-        old[max(start - _BEFORE_CHARACTERS, 0) : start],
-        old[start : offset + _AFTER_CHARACTERS],
-        new[start : offset + _AFTER_CHARACTERS],
-    )
+    start = offset - len(re.split(r'[\s"]', old[max(offset - 30, 0) : offset])[-1])
+    common = old[max(start - _BEFORE_CHARACTERS, 0) : start]
+    before, after = (text[start : offset + _AFTER_CHARACTERS] for text in (old, new))
+    for gap in re.finditer(r'[\s"]', before):
+        rest = old[start + gap.start() :][:_REST_CHARACTERS]
+        if (at := new.find(rest, start, offset + _AFTER_CHARACTERS)) >= 0:
+            return Difference(place, offset, common, before[: gap.start()], new[start:at], rest)
+    return Difference(place, offset, common, before, after, "")

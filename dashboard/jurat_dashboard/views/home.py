@@ -169,5 +169,7 @@ def _version_changes(changes: list[Json]) -> Html:
         for change in changes[-_MOST_CHANGES:]
     )
     marks = quiet(f"Dashed lines mark {counted(len(changes), 'new version')}:") if changes else None
-    rule = quiet("Better or worse is said only of a change that is more than noise.")
+    rule = quiet(
+        "Better or worse is said only of what is more than noise. An uncertain answer counts half."
+    )
     return tag("p", marks, *links, tag("span", css="gap"), rule, css="row small")

@@ -5,7 +5,7 @@ import re
 import streamlit as st
 
 from jurat import trial_ids
-from jurat.figures import counted, duration, version_name
+from jurat.figures import counted, duration
 from jurat.markup import Html, tag
 from jurat_dashboard import authoring, claims, marking, scope, spending, steps, summaries, texts
 from jurat_dashboard.api import Api, Json
@@ -67,7 +67,7 @@ def _heading(api: Api, trace: Json) -> Html:
         link(title, page="trace", id=beside[key], **within) if beside[key] else quiet(title)
         for key, title in (("previous", "\u2039 Previous"), ("next", "Next \u203a"))
     )
-    version = version_name(trace["version"])
+    version = trace["version"] and f"version {trace['version']}"
     facts = [
         link(f"trial of run {run}", page="run", id=run) if run else None,
         version and link(version, page="traces", agent=trace["agent"], version=trace["version"]),
