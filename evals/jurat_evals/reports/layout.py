@@ -24,7 +24,7 @@ from jurat_evals.reports.report import CaseReport, Report, SideReport
 from jurat_evals.results import CaseOutcome
 from jurat_evals.statistics.intervals import Estimate
 from jurat_evals.statistics.metrics import RELATIVE, SHARES, Metric, Name
-from jurat_evals.statistics.production import ProductionDiff
+from jurat_evals.statistics.production import LEAST_SESSIONS, ProductionDiff
 
 _OUTCOME_TONES: dict[str | None, Tone] = {
     None: "plain",
@@ -86,7 +86,10 @@ def of_production(diff: ProductionDiff) -> list[Block]:
     return [
         Verdict("Observational", "plain", reason, about),
         grid,
-        Note("Intervals are 95%, with each session as one observation."),
+        Note(
+            "Intervals are 95%, with each session as one observation. Nothing is called better or"
+            f" worse until each version has {LEAST_SESSIONS} sessions."
+        ),
         *(changes if diff.changes else []),
     ]
 
@@ -152,7 +155,7 @@ def _change(metric: Metric) -> list[Phrase]:
             return f"{value:+z.1%}" if abs(value) < 0.1 else f"{value:+.0%}"
         return f"{value * 100:+z.0f} pts" if metric.name in SHARES else f"{value:+z.1f}"
 
-    said = Phrase("no clear change")
+    said = Phrase("too early to say" if metric.is_too_early else "no clear change")
     if metric.direction:
         tone: Tone = "good" if metric.direction == "better" else "bad"
         said = Phrase(f"{write(metric.change.value)}, {metric.direction}", tone)

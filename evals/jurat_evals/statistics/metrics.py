@@ -27,6 +27,8 @@ SHARES = ("pass_rate", "faithfulness", "cache_hit_rate")
 RELATIVE = ("cost_usd", "latency_ms")
 # Six looks at pure noise would find something a quarter of the time, so each must be stricter.
 CLEAR_LEVEL = 0.05 / len(NAMES)
+# Each side has a process of its own, and a busy machine can slow all of one's trials this much.
+_LEAST_LATENCY_MS = 200
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Metric:
     change: Estimate | None = None
     # None unless the change is more than noise would make.
     direction: Direction | None = None
+    # In production: there are too few sessions for any direction to be given.
+    is_too_early: bool = False
 
 
 def direction_of(name: Name, change: float) -> Direction:
@@ -66,6 +70,8 @@ def measure(
             differences
         )
     is_clear = change.excludes_zero and intervals.sign_flip_p_value(differences) <= CLEAR_LEVEL
+    if name == "latency_ms":
+        is_clear &= abs(fmean(new - old for old, new in pairs)) >= _LEAST_LATENCY_MS
     return Metric(
         name,
         *levels,

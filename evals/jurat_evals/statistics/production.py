@@ -19,7 +19,7 @@ from jurat_evals.statistics.metrics import (
 )
 
 # With fewer sessions, skewed figures such as cost make any interval too narrow to act on.
-_LEAST_SESSIONS = 20
+LEAST_SESSIONS = 20
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ def _metric(name: Name, base: Moments, candidate: Moments) -> Metric:
         name,
         *levels,
         change.from_log_ratio() if name in RELATIVE else change,
-        direction_of(name, value) if is_clear and sessions >= _LEAST_SESSIONS else None,
+        direction_of(name, value) if is_clear and sessions >= LEAST_SESSIONS else None,
+        is_too_early=sessions < LEAST_SESSIONS,
     )
 
 
