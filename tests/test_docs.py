@@ -7,9 +7,10 @@ from decimal import Decimal
 from pathlib import Path
 
 from jurat.usage import Tokens
+from jurat_evals.suites.suite import parse_suite
 from jurat_runtime.tools.files import FileTools
 from jurat_runtime.tools.toolbox import Toolbox
-from jurat_runtime.workspace.agents import load_agent
+from jurat_runtime.workspace.agents import load_agent, parse_agent
 from jurat_runtime.workspace.prices import load_prices
 from tests.support.product import eventually, jurat, write
 from tests.support.spans import NOON_NS
@@ -48,6 +49,14 @@ def test_the_agent_and_price_files_load(tmp_path):
     assert cost == Decimal("1.25")
 
 
+def test_the_suite_and_the_outside_agents_load(tmp_path):
+    suite, in_python, over_http = examples("evals.md", "markdown")
+    cases = parse_suite(suite, Path("s.md")).cases
+    assert [case.type for case in cases] == ["contains", "near", "faithful"]
+    assert parse_agent(in_python, Path("a.md"), tmp_path).entrypoint == "shop_agent:agent"
+    assert parse_agent(over_http, Path("a.md"), tmp_path).headers
+
+
 def test_the_judges_examples_are_judged(judge_model, tmp_path, capsys):
     exec(examples("judge.md", "python")[0])
     assert capsys.readouterr().out.startswith("faithful (Quote(evidence=0")
@@ -56,8 +65,8 @@ def test_the_judges_examples_are_judged(judge_model, tmp_path, capsys):
 
 
 def test_links_lead_to_files_and_headings():
-    for page in (DOCS.parent / "README.md", *DOCS.glob("*.md")):
+    for page in (*DOCS.parent.glob("*.md"), *DOCS.glob("*.md")):
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-            target = (page.parent / path if path else page).read_text("utf-8")
+            target = (page.parent / path if path else page).read_text("utf-8", "replace")
             headings = re.findall(r"^#+ (.*)", target.lower(), re.MULTILINE)
             assert not anchor or anchor in [h.replace(" ", "-") for h in headings], (page, anchor)
