@@ -24,8 +24,8 @@ class Labelled:
     statement: Statement
     label: Label
     kind: str
-    # The indexes of the words that make it faulty.
-    faulty_words: frozenset[int] = frozenset()
+    # The indexes of the words that make it faulty. None if they are not known.
+    faulty_words: frozenset[int] | None = frozenset()
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,11 @@ def steps_of(
     mixed = scenes + generated.scenes(int(len(scenes) * to_generate), chance)
     chance.shuffle(mixed)
     examples = (e for s in mixed for e in examples_of(varied(s, scenes, chance), encoder))
-    by_size = sorted(batches(with_fewer_cues(one, chance) for one in examples), key=_size)
+    return paired(batches(with_fewer_cues(one, chance) for one in examples), chance)
+
+
+def paired(unpaired: Iterable[list[Example]], chance: random.Random) -> list[Step]:
+    by_size = sorted(unpaired, key=_size)
     steps = [by_size[at : at + 2] for at in range(0, len(by_size), 2)]
     return chance.sample(steps, len(steps))
 
@@ -80,7 +84,8 @@ def loss_of(network: Network, batch: list[Example]) -> Tensor:
     for example in batch:
         marks += [-1] * len(example.trunk.ids)
         for branch, item in zip(example.branches, example.labelled, strict=True):
-            marks += [-1 if word < 0 else word in item.faulty_words for word in branch.owners]
+            faulty = item.faulty_words
+            marks += [-1 if n < 0 or faulty is None else n in faulty for n in branch.owners]
     wanted = torch.tensor(marks)
     tokens = functional.binary_cross_entropy_with_logits(
         token_logits[wanted >= 0], wanted[wanted >= 0].float(), reduction="sum"
@@ -109,7 +114,8 @@ def validate(network: Network, examples: Sequence[Example], pool: Executor) -> d
 
 
 class Trainer:
-    def __init__(self, network: Network, pool: Executor) -> None:
+    def __init__(self, network: Network, pool: Executor, rate: float = LEARNING_RATE) -> None:
+        self._rate = rate
         self._network = network
         self._pool = pool
         self._parameters = list(network.parameters.values())
@@ -125,7 +131,7 @@ class Trainer:
     def learn(self, step: Step, progress: float) -> float:
         """Returns the loss. `progress` runs from 0 to 1."""
         self._steps += 1
-        rate = LEARNING_RATE * min(self._steps / WARM_UP_STEPS, 1, 1.4 * (1.01 - progress))
+        rate = self._rate * min(self._steps / WARM_UP_STEPS, 1, 1.4 * (1.01 - progress))
         for group in self._optimizer.param_groups:
             group["lr"] = rate * group["pace"]
         parts = zip(*self._pool.map(self._loss_and_gradients, step), strict=True)

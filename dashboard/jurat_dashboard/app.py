@@ -8,8 +8,9 @@ from streamlit.web import bootstrap
 
 from jurat.markup import tag
 from jurat_dashboard import actions
-from jurat_dashboard.api import Api, ApiError
-from jurat_dashboard.markup import notice, show
+from jurat_dashboard.api import Api
+from jurat_dashboard.fragments import showing_failures
+from jurat_dashboard.markup import show
 from jurat_dashboard.views import (
     agent,
     agents,
@@ -29,6 +30,7 @@ from jurat_dashboard.views import (
 # Each is served under its module's name.
 _LISTED = (home, traces, sessions, tools, costs, evals, agents, judge)
 _LINKED = (trace, session, suite, run, agent)
+_LINKS = Path(__file__).with_name("links.js").read_text("utf-8")
 _STYLE = Path(__file__).with_name("style.css").read_text("utf-8")
 # Streamlit's own icons would be fetched from a font service.
 _ICON = Path(__file__).with_name("icon.svg").read_text("utf-8")
@@ -73,13 +75,15 @@ def _page(api: Api, banner: str) -> None:
         if (path := view.__name__.rpartition(".")[2])
     }
     page = st.navigation(list(pages.values()), position="top")
+    if st.session_state.get("page") != page.url_path:
+        # What a page remembers holds for one visit.
+        st.session_state["visit"] = {}
     st.session_state["page"] = page.url_path
     st.logo(_ICON)
     st.html(f"<style>{_STYLE}</style>")
     if banner:
         show(tag("p", banner, css="banner"))
+    st.html(f"<script>{_LINKS}</script>", unsafe_allow_javascript=True)
     actions.show_remembered()
-    try:
+    with showing_failures():
         page.run()
-    except ApiError as error:
-        show(notice(str(error), "bad"))

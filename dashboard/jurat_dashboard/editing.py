@@ -7,7 +7,7 @@ from jurat_dashboard.api import Json
 
 def opened(key: str, fresh: Json) -> Json:
     """The item as it was when this page was opened or last saved."""
-    known: Json = st.session_state.setdefault(f"opened {key}", fresh)
+    known: Json = st.session_state["visit"].setdefault(f"opened {key}", fresh)
     if known["digest"] != fresh["digest"] and st.button("The file has changed. Reload it"):
         close(key)
         st.rerun()
@@ -15,7 +15,7 @@ def opened(key: str, fresh: Json) -> Json:
 
 
 def close(key: str) -> None:
-    st.session_state.pop(f"opened {key}", None)
+    st.session_state["visit"].pop(f"opened {key}", None)
 
 
 def text_editor(item: Json) -> str:

@@ -5,6 +5,7 @@ import streamlit as st
 from jurat.markup import tag
 from jurat_dashboard import actions
 from jurat_dashboard.api import Api
+from jurat_dashboard.fragments import fragment
 from jurat_dashboard.markup import quiet, show
 
 _CONFIGURE = 'import jurat\n\njurat.configure(endpoint="{url}")'
@@ -72,7 +73,7 @@ def _has_data(api: Api) -> bool:
     return bool(st.session_state["has_data"])
 
 
-@st.fragment(run_every=_POLL_SECONDS)
+@fragment(_POLL_SECONDS)
 def _wait(api: Api) -> None:
     if _has_data(api):
         actions.remember("The first span has arrived.")

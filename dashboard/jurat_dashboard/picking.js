@@ -42,8 +42,10 @@ export default function ({ parentElement, data, setTriggerValue }) {
   const root = parentElement.querySelector(".jurat");
   if (root.shown !== data.html) {
     root.innerHTML = root.shown = data.html;
-    choose(root, data.chosen);
+    root.told = undefined;
   }
+  // Only a new choice from Python, as after the Back button, overrides a click that is on its way.
+  if (root.told !== data.chosen) choose(root, (root.told = data.chosen));
   const pick = (element) => {
     if (!element?.dataset.pick) return;
     choose(root, element.dataset.pick);

@@ -20,7 +20,7 @@ _MOST_AGENTS = 200
 # They have no control of their own, and show as chips that can be taken off.
 _LINKED = (
     *("from", "to", "version", "model", "project", "session", "user", "tool", "failed_tool"),
-    *("cache_cause", "eval_run", "trials"),
+    *("cache_cause", "eval_run", "trials", "running"),
 )
 FILTERS = ("q", "agent", "status", "verdict", "sort", *_LINKED)
 
@@ -32,8 +32,8 @@ def heading(api: Api, title: str, period: str = "All time") -> Json:
         show(tag("h1", title))
         agent = _choose_agent(api)
         since = None if {"from", "to"} & linked.keys() else _choose_period(period)
-    if linked:
-        show(tag("p", *(_chip(key, value) for key, value in linked.items()), css="row"))
+    if shown := {k: v for k, v in linked.items() if k != "running" or {"from", "to"} & set(linked)}:
+        show(tag("p", *(_chip(key, value) for key, value in shown.items()), css="row"))
     return {"from": since, "agent": agent, **linked}
 
 
@@ -74,5 +74,5 @@ def _select(title: str, options: list[str], usual: str) -> str:
 
 def _chip(key: str, value: str) -> Html:
     shown = value.replace("T", " ").removesuffix("Z")[:16] if key in ("from", "to") else value
-    name = tag("span", f"{key.replace('_', ' ')}: {shown}")
+    name = "running in that time" if key == "running" else f"{key.replace('_', ' ')}: {shown}"
     return same_page(name, " \u00d7", css="chip plain", **{key: ""})

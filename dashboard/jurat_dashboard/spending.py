@@ -16,6 +16,8 @@ KINDS = {
     "output_usd": ("Output", "purple"),
     "other_usd": ("Other", "grey"),
 }
+# A call counts when it is made, which may be well after its trace began.
+DEAREST = {"sort": "cost", "running": "true"}
 CAUSES = {
     "system_changed": "System prompt changed",
     "tools_changed": "Tools changed",
@@ -124,7 +126,7 @@ def _ranked(row: Json, filters: Json) -> list[object]:
     narrowed = {"agent": row["agent"], "version": row["version"], "cache_cause": row["cause"]}
     wasted = "≥ " * bool(row["unpriced_calls"]) + dollars(row["wasted_usd"])
     return [
-        link(CAUSES[row["cause"]], page="traces", sort="cost", **filters | narrowed),
+        link(CAUSES[row["cause"]], page="traces", **filters | DEAREST | narrowed),
         tag("span", row["agent"], " ", quiet(version_name(row["version"])), css="line"),
         quiet(row["fix"]),
         f"{row['calls']:,}",

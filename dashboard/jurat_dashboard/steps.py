@@ -4,11 +4,12 @@ from jurat.figures import cost, counted, duration
 from jurat.markup import Html, tag
 from jurat_dashboard import texts
 from jurat_dashboard.api import Json
-from jurat_dashboard.markup import chip, quiet, table
+from jurat_dashboard.markup import chip, quiet
 from jurat_dashboard.waterfall import icon, title_of
 
 _MOST_INDENT = 8
 _MOST_ATTRIBUTES = 500
+_MOST_EVENTS = 50
 
 
 def step_card(span: Json) -> Html:
@@ -50,14 +51,20 @@ def step_in_full(span: Json, spans: list[Json]) -> list[Html]:
 
 def attribute_tables(raw: Json) -> list[Html]:
     groups = [(f"Attributes, from {raw['scope'] or 'an unnamed library'}", raw["attributes"])]
-    groups += [(f"Event {event['name']}", event["attributes"]) for event in raw["events"][:50]]
-    return [
-        table(
-            [(title, "key code"), ("", "wide")],
-            ([key, texts.words(texts.formatted(value))] for key, value in _first(values)),
-        )
-        for title, values in (*groups, ("Resource", raw["resource"]))
+    groups += [
+        (f"Event {event['name']}", event["attributes"] | ({"body": body} if body else {}))
+        for event in raw["events"][:_MOST_EVENTS]
+        for body in [event.get("body")]
     ]
+    pieces = []
+    for title, values in (*groups, ("Resource", raw["resource"])):
+        pairs = (
+            (tag("div", key, css="code quiet"), texts.words(texts.formatted(value)))
+            for key, value in _first(values)
+        )
+        cells = (cell for pair in pairs for cell in pair)
+        pieces += [tag("div", title, css="role"), tag("div", *cells, css="attributes")]
+    return pieces
 
 
 def _first(values: Json) -> list[tuple[str, object]]:

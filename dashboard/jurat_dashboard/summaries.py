@@ -73,8 +73,8 @@ def cursor_for(wanted: Json) -> str:
     """The URL's, unless the filters have changed since it was made."""
     # A period's start moves with the clock.
     filters = {**wanted, "from": st.session_state.get("period")}
-    if st.session_state.setdefault("filters", filters) != filters:
-        st.session_state["filters"] = filters
+    if st.session_state["visit"].setdefault("filters", filters) != filters:
+        st.session_state["visit"]["filters"] = filters
         st.query_params.pop("cursor", None)
     return st.query_params.get("cursor", "")
 

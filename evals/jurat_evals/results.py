@@ -90,6 +90,9 @@ class Results:
         """Why the run could not measure, if it could not."""
         unmeasured = (case.id for case in self.gated if self.outcome_of(case) == "unmeasured")
         reasons = (f"The case {case} has too few trials with a result." for case in unmeasured)
+        base = [t for case in self.plan.cases for t in self.trials(case.id, "base") if t.is_scored]
+        if base and all(trial.answer is None for trial in base):
+            return "The base gave no answer at all, so there is nothing to compare with."
         return self.lacks_planned_trials or next(reasons, "")
 
     @property

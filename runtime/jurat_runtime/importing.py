@@ -14,7 +14,12 @@ def imported(reference: str, workspace: Path) -> Any:
     for root in IMPORT_ROOTS:
         if (folder := str((workspace / root).resolve())) not in sys.path:
             sys.path.append(folder)
-    return attrgetter(reference.partition(":")[2])(importlib.import_module(module_of(reference)))
+    module = importlib.import_module(module_of(reference))
+    try:
+        return attrgetter(name := reference.partition(":")[2])(module)
+    except AttributeError:
+        # The file shows when an installed module has the same name as the workspace's.
+        raise ImportError(f"{module.__file__} has no `{name}`") from None
 
 
 def summary(error: BaseException) -> str:

@@ -45,7 +45,7 @@ class PythonAgent:
     async def __call__(self, prompt: str) -> str:
         try:
             return _answer_in(await self._ask(prompt))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise _explained(error) from error
 
     async def _ask(self, prompt: str) -> Any:
@@ -56,10 +56,14 @@ class PythonAgent:
                 {"messages": [{"role": "user", "content": prompt}]},
                 {"configurable": {"thread_id": thread}},
             )
-            return Message("assistant", tuple(read_parts(state["messages"][-1].content))).text
+            return state["messages"][-1].content
         if hasattr(target, "run_sync"):
             return await target.run(prompt)
         result = await in_thread(lambda: target(prompt))
+        if inspect.isasyncgen(result):
+            return "".join([as_text(piece) async for piece in result])
+        if inspect.isgenerator(result):
+            return await in_thread(lambda: "".join(map(as_text, result)))
         return await result if inspect.isawaitable(result) else result
 
 
@@ -118,6 +122,10 @@ class HttpAgent:
 def _answer_in(result: Any) -> str:
     if isinstance(result, dict):
         result = next((result[key] for key in _ANSWER_KEYS if key in result), result)
+    if isinstance(result, list) and any(
+        isinstance(b, dict) and b.get("type") == "text" for b in result
+    ):
+        return Message("assistant", tuple(read_parts(result))).text
     return as_text(getattr(result, "output", result))
 
 
@@ -131,7 +139,7 @@ def _kind_of(status: int) -> type[JuratError]:
     return UsageError if is_misaddressed else JuratError
 
 
-def _explained(error: Exception) -> JuratError:
+def _explained(error: BaseException) -> JuratError:
     """Tells the provider's failure, which is no fault of the agent's, from a crash."""
     for cause in _causes(error):
         status = getattr(cause, "status_code", None)

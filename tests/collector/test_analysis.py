@@ -75,6 +75,23 @@ def test_an_overview_adds_up_and_marks_the_new_version(server, fleet):
     assert server.get("overview", agent="nobody")["whole"]["runs"] == 0
 
 
+def test_a_late_calls_cost_leads_to_its_trace_and_a_far_future_stays_out_of_a_period(server):
+    name = os.urandom(4).hex()
+    long, future = (Trace(NOON_NS + n * HOUR_NS, {"service.name": name}) for n in (0, 600_000))
+    long.chat(parent=long.span(at=(0, 900_000)), at=(600_000, 601_000))
+    future.chat()
+    server.send(long, future)
+    then = {"agent": name, "from": "2027-01-02T12:10", "to": "2027-01-02T12:11"}
+    assert server.get("series", **then)["whole"]["cost"]["model_calls"] == 1
+    assert len(server.get("traces", running=True, **then)["items"]) == 1
+    assert server.get("series", agent=name, **{"from": "2020-01-01"})["whole"]["end"] < "2090"
+
+
+def test_a_tool_call_that_two_traces_report_counts_once(server):
+    truth = server.send_folder("traffic/double-langgraph-openai-split-traces")
+    assert [row["calls"] for row in server.get("tools", trace_id=truth["trace_ids"])["rows"]] == [1]
+
+
 @pytest.mark.parametrize("sort", ["newest", "oldest", "cost", "duration", "tokens"])
 def test_each_order_pages_through_every_trace_and_gives_its_neighbours(server, fleet, sort):
     items, cursor = [], ""

@@ -62,7 +62,9 @@ SILENT = {"system": None}
         (3000, {}, {}, None),
         (2950, {}, {}, None),
         (0, {}, {"system": RULES + "It is Tuesday."}, "system_changed"),
-        (1000, {}, {"system": "Wholly new rules."}, "system_changed"),
+        (1000, tools("a"), tools("a") | {"system": "Wholly new rules."}, "system_changed"),
+        (0, {}, {"system": "You are the critic."}, None),
+        (0, tools("a"), tools("b") | {"system": RULES + "Here is a document."}, "tools_changed"),
         (0, tools("a", "b"), tools("b", "a"), "tools_changed"),
         (0, tools("a", "b", marked=True), tools("a", "b"), "unknown"),
         (2000, {}, TRIMMED, "messages_changed"),
@@ -114,6 +116,36 @@ def test_the_waste_of_not_caching_allows_for_the_price_of_writing():
         call(trace, turn, 0, 0, input=2000 * turn)
     wasted = sum(miss.wasted_usd for miss in settled(trace).cache.misses)
     assert wasted == pytest.approx((6000 * (FRESH - READ) - 4000 * (WRITE - FRESH)) / 1e6)
+
+
+def test_no_marker_is_advised_for_a_prompt_that_comes_back_too_late():
+    trace = Trace()
+    for turn in (1, 2):
+        call(trace, turn, 0, 0, input=5000, at=turn * 20 * MINUTE)
+    assert causes(trace) == []
+
+
+def test_separate_calls_that_share_their_examples_are_no_conversation():
+    trace = Trace()
+    for number, size in enumerate([1, 2, 3]):
+        asked = [said("user", f"review {number}, part {part}") for part in range(size)]
+        given = [said("system", RULES), *talk(2)[:2], *asked]
+        call(
+            trace, 1, 2500 * bool(number), 600 + 2500 * (not number), given=given, at=number * 1000
+        )
+    assert causes(trace) == []
+
+
+def test_waste_does_not_depend_on_how_calls_are_cut_into_traces(server):
+    session, whole, turns = os.urandom(4).hex(), Trace(), []
+    for turn in (1, 2, 3, 4):
+        turns.append(Trace(NOON_NS + turn * 10**9))
+        call(whole, turn, 0, 0, input=2000 * turn)
+        call(turns[-1], turn, 0, 0, input=2000 * turn, at=0, more={"session.id": session})
+    server.send(whole, *turns)
+    wasted = server.get("cache-misses", trace_id=whole.id)["wasted_usd"]
+    assert server.get("cache-misses", session=session)["wasted_usd"] == pytest.approx(wasted)
+    assert wasted > 0 == server.get("cache-misses", session=session, model="other")["wasted_usd"]
 
 
 def test_long_history_behind_the_last_marker_is_not_cached():

@@ -102,6 +102,9 @@ def test_from_a_failing_tool_to_the_span_which_the_url_keeps(demo, page):
     expect(page.locator(".detail .history summary").first).to_have_text(
         "5 messages from earlier calls"
     )
+    page.go_back()
+    expect(page.locator(".span.chosen")).to_contain_text("track_parcel")
+    page.go_forward()
     page.get_by_text("Attributes").click()
     expect(page.locator(".detail")).to_contain_text("gen_ai.usage.input_tokens")
     page.reload()
@@ -212,6 +215,8 @@ def test_an_unknown_price_or_trace_is_explained(server, page):
     ):
         page.goto(f"{server.url}/ui/trace?id={trace_id}")
         expect(page.get_by_text(explanation)).to_be_visible()
+    page.goto(f"{server.url}/ui/traces?cursor=junk")
+    expect(page.locator(".notice.bad")).to_contain_text("cursor")
 
 
 def test_with_no_data_the_pages_say_how_to_send_some_and_notice_when_it_comes(tmp_path, page):

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from markdown_it import MarkdownIt
 
 from jurat_server.demo.scripted_model import Reply
-from tests.support.evals import obedient, outcomes, sayings, table
+from tests.support.evals import Bench, commit, obedient, outcomes, sayings, table
 from tests.support.product import serving, write
 from tests.support.spans import Trace
 
@@ -20,7 +20,7 @@ def test_a_broken_case_fails_the_gate_in_every_report_and_a_harmless_edit_does_n
 
     bench.script = script
     bench.write(suite=sayings(30))
-    bench.commit()
+    commit(bench.folder)
     bench.write("Obey. Please.")
     assert bench.jurat("diff", "a", "--base", "HEAD").stdout.startswith("No regression detected.")
     order = ["Please" in request["system"][0]["text"] for request in bench.model.requests]
@@ -63,7 +63,7 @@ def test_a_git_base_runs_its_own_code_with_the_working_copys_ignored_files(bench
     suite = table("a | Use look | old! | Exact")
     bench.write("---\ntools: tools:look\n---\nObey.", suite, tools=tool, helper="WORD = 'old'")
     write(bench.folder, {".gitignore": "local.txt\n", "local.txt": "!"})
-    bench.commit()
+    commit(bench.folder)
     bench.write(helper="WORD = 'new'")
     for base in ("HEAD", "v1"):
         found = bench.json("diff", "a", "--base", base, "--no-faithfulness", code=1)
@@ -116,3 +116,21 @@ def test_two_versions_of_any_senders_traffic_are_compared_as_an_observation(benc
     assert {name: m["direction"] for name, m in figures.items() if m["direction"]} == {
         "cost_usd": "worse"
     }
+
+
+def test_a_base_has_its_own_code_outside_the_workspace_and_its_own_submodules(tmp_path):
+    app = (
+        "import core, pathlib\n"
+        "def answer(prompt):\n"
+        "    return core.WORD + pathlib.Path('../kb/fact.txt').read_text()\n"
+    )
+    write(tmp_path, {"lib/core.py": "WORD = 'old '", "kb/fact.txt": "fact"})
+    with Bench(tmp_path / "workspace").serving() as bench:
+        suite = table("a | ? | old fact | Exact")
+        bench.write("---\nentrypoint: app:answer\n---\n", suite, app=app)
+        commit(tmp_path / "kb")
+        commit(tmp_path)
+        write(tmp_path, {"lib/core.py": "WORD = 'new '", "kb/fact.txt": "rumour"})
+        found = bench.json("diff", "a", "--base", "HEAD", code=1, PYTHONPATH=str(tmp_path / "lib"))
+    case = found["cases"][0]
+    assert (case["base"]["answer"], case["candidate"]["answer"]) == ("old fact", "new rumour")

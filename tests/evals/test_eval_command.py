@@ -144,6 +144,24 @@ def test_the_cap_is_not_passed_and_a_resumed_run_pays_for_nothing_twice(bench):
     assert "no earlier run" in bench.jurat("eval", "a", "--resume", code=2).stderr
 
 
+def test_several_agents_share_one_cap_and_resume_only_their_own_command(bench):
+    bench.write(suite=f"---\nagents: a, b\n---\n{sayings(4)}")
+    second = bench.folder / ".agents/agents/b.md"
+    second.write_text("---\ntools: gone:tool\n---\nObey.")
+    bench.jurat("eval", "a", code=2)
+    assert not bench.model.requests
+    second.write_text("Obey.")
+    whole = sum(run["cost_usd"] for run in bench.json("eval", "a")["runs"])
+    (stopped,) = bench.json("eval", "a", "--max-cost", whole / 3, code=3)["runs"]
+    runs = bench.json("eval", "a", "--resume", "--max-cost", whole * 0.7, code=3)["runs"]
+    assert (runs[0]["id"], runs[0]["outcome"], runs[1]["status"]) == (
+        stopped["id"],
+        "passed",
+        "stopped",
+    )
+    assert sum(run["cost_usd"] for run in runs) <= whole * 0.7
+
+
 @pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_an_interrupted_run_keeps_its_results_and_resumes(bench, stop, code):
     bench.script = lambda request: time.sleep(0.05) or obedient(request)

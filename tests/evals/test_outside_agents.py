@@ -130,3 +130,26 @@ def test_an_endpoint_that_sends_no_spans_is_diffed_against_another_address(bench
     assert outcomes(found) == {"a": "worse", "b": "unmeasured"}
     assert found["cases"][0]["candidate"]["reason"].endswith("500: Bad token Bearer [secret]")
     assert found["runs"][0]["cost_is_lower_bound"]
+
+
+UNRULY = """
+import os, sys, time
+async def answer(prompt):
+    if prompt == "exit":
+        sys.exit(4)
+    if prompt == "die":
+        os._exit(9)
+    if prompt == "block":
+        time.sleep(600)
+    return [{"type": "text", "text": prompt}]
+"""
+
+
+def test_an_agent_that_ends_or_blocks_its_process_fails_only_its_own_cases(bench):
+    names = ["a", "exit", "b", "die", "c", "block", "d"]
+    suite = table(*(f"{name} | {name} | {name} | Exact" for name in names))
+    bench.write("---\nentrypoint: app:answer\n---\n", suite, app=UNRULY)
+    found = bench.json("eval", "a", "--timeout", "1", code=3)
+    unruly = {"exit": "failed", "die": "failed", "block": "unmeasured"}
+    assert outcomes(found) == dict.fromkeys("abcd", "passed") | unruly
+    assert "code 9" in found["cases"][3]["candidate"]["reason"]

@@ -123,7 +123,9 @@ def results(states, *, judge="", score=None, scope="fail"):
     cases = [Case(str(number), "?", "!", scope=scope) for number in range(len(states))]
     subjects = dict.fromkeys(sides, Subject(1, ""))
     trials = [
-        Trial(Slot(case.id, side, n), letters[letter], score=score, is_judged=bool(judge))
+        Trial(
+            Slot(case.id, side, n), letters[letter], answer="", score=score, is_judged=bool(judge)
+        )
         for case, found in zip(cases, states, strict=True)
         for side, row in zip(sides, found, strict=True)
         for n, letter in enumerate(row)

@@ -140,3 +140,18 @@ def test_the_command_scores_itself_against_a_labelled_file(judge_model, tmp_path
     assert len(done.stdout.splitlines()) == 4
     assert "(sensitivity)  100.0% (20.7% to 100.0%, of 1)" in done.stderr
     assert "(specificity)    50.0% (9.5% to 90.5%, of 2)" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_same"),
+    [
+        ("You have a month, so **30 days** from delivery, to send it back.", True),
+        ("30 days", True),
+        ("You can return it within 14 days.", False),
+        ("That depends. Which item is it?", False),
+        ("", False),
+    ],
+)
+def test_an_answer_is_near_the_expected_one_or_not(judge, answer, is_same):
+    found = judge.compare("Within 30 days.", answer, prompt="How long do I have to return an item?")
+    assert (found.score >= 0.8) == is_same

@@ -59,10 +59,11 @@ class Bench:
     def json(self, *arguments, code=0, **env):
         return json.loads(self.jurat(*arguments, "--json", code=code, **env).stdout)
 
-    def commit(self):
-        who = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-        for step in (["init", "-q"], ["add", "-A"], [*who, "commit", "-qm", "step"]):
-            subprocess.run(["git", "-C", self.folder, *step], check=True)
+
+def commit(folder):
+    who = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for step in (["init", "-q"], ["add", "-A"], [*who, "commit", "-qm", "step"]):
+        subprocess.run(["git", "-C", folder, *step], check=True, capture_output=True)
 
 
 def outcomes(found):

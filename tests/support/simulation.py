@@ -26,7 +26,7 @@ def simulated(random, *rates, trials=None, noise=JUDGE_NOISE):
         for slot in sorted(slots):
             is_right = random.random() < by_side[slot.side][int(slot.case)]
             passes = is_right != (random.random() < noise)
-            done.append(Trial(slot, "passed" if passes else "failed", is_judged=True))
+            done.append(Trial(slot, "passed" if passes else "failed", answer="", is_judged=True))
         return done
 
     first = played(Results(plan, []).first_slots())

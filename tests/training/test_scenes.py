@@ -1,10 +1,13 @@
 """The judge's training data still reads, and is labelled as it is marked."""
 
+import json
 import random
+from pathlib import Path
 
 from jurat_judge.local.adapter import Label
 from training import generated
 from training.examples import labelled_statements, written_scenes
+from training.pairs import written_pairs
 from training.scenes import parse_scenes
 
 SCENE = """===
@@ -37,3 +40,11 @@ def test_validation_shares_no_scene_with_training():
 def test_a_generated_fault_always_changes_the_answer():
     answers = [a for scene in generated.scenes(300, random.Random(0)) for a in scene.answers]
     assert all(a.text({0: a.choices[0][1]}) != a.text() for a in answers)
+
+
+def test_the_pairs_read_and_share_no_answer_with_those_that_measure_them():
+    trained = {(pair.prompt, pair.expected, pair.answer) for pair in written_pairs()}
+    held_out = Path(__file__).parents[2] / "benchmarks/data/sameness_held_out.jsonl"
+    rows = map(json.loads, held_out.read_text("utf-8").splitlines())
+    assert len(trained) > 3000
+    assert not trained & {(row["prompt"], row["expected"], row["answer"]) for row in rows}

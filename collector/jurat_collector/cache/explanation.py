@@ -19,8 +19,8 @@ FIXES: dict[Cause, str] = {
     "expired": "Call again within five minutes, or ask for a longer life (with Claude, ttl: 1h).",
     "not_cached": "Put cache_control on the newest message. If it is there, check that your tracing"
     " library reports cache counts.",
-    "unknown": "Record the messages and the tool definitions. If they are the same, look for a"
-    " change in tool_choice, thinking, effort or images.",
+    "unknown": "Check that your library records cache counts, messages and tool definitions. If it"
+    " does, look for a change in tool_choice, thinking, effort or images.",
 }
 _BEFORE_CHARACTERS = 90
 _AFTER_CHARACTERS = 130
@@ -65,8 +65,15 @@ def what_happened(cause: Cause, earlier: Step, call: Step) -> str:
         return f"It came {gap} after the last call that used this prefix."
     if cause == "not_cached":
         return "It sent a long prefix again, and none of that had been written to the cache."
+    has_counts = any(s.tokens.cache_read or s.tokens.cache_write for s in (earlier, call))
     if cause != "unknown":
-        return f"It was {gap} after the call before, but the prompt no longer began the same way."
+        changed = (
+            f"It was {gap} after the call before, but the prompt no longer began the same way."
+        )
+        marker = " Neither call used the cache at all, so with Claude it needs cache_control too."
+        return changed if has_counts else changed + marker
+    if not has_counts:
+        return "Neither call reports any use of the cache. The library may be leaving that out."
     if not (earlier.inputs and call.inputs) or earlier.content_is_cut or call.content_is_cut:
         return f"It came {gap} after the call before, in time. The prompts were not recorded whole."
     unseen = "" if call.tools else " This sender records no tool definitions."

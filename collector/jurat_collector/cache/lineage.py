@@ -22,15 +22,15 @@ class Kinship(IntEnum):
 
 def predecessor(call: Prompt, earlier: Sequence[Prompt]) -> tuple[Prompt, Kinship] | None:
     """`earlier` is in order of time."""
-    best, best_rank = None, (Kinship.NONE, True, True)
+    best, best_rank = None, (Kinship.NONE, True, True, True)
     for other in reversed(earlier):
         if other.end_ns <= call.start_ns + _OVERLAP_NS and other.agent == call.agent:
-            kinship = _kinship(other, call)
-            # A call that read exactly what another left is that one's successor.
+            kinship, is_alike = _kinship(other, call), other.system_shape == call.system_shape
+            # With no content, a call that read exactly what another left is that one's successor.
             is_exact = kinship == Kinship.GREW and other.cached == call.read > 0
-            if (rank := (kinship, is_exact, other.system_shape == call.system_shape)) > best_rank:
+            if (rank := (kinship, is_alike, _holds_reply(other, call), is_exact)) > best_rank:
                 best, best_rank = (other, kinship), rank
-                if kinship == Kinship.CONTINUES and rank[2]:
+                if rank[:3] == (Kinship.CONTINUES, True, True):
                     break
     return best
 
@@ -39,18 +39,32 @@ def _kinship(earlier: Prompt, call: Prompt) -> Kinship:
     if not (earlier.history and call.history):
         grew = earlier.tool_span == call.tool_span and earlier.input <= call.input
         return Kinship.GREW if grew else Kinship.NONE
-    is_alike = earlier.system_shape == call.system_shape
-    is_extended = earlier.history[0] == call.history[0] and len(call.history) > len(earlier.history)
-    if earlier.reply in call.replies or is_extended:
-        # Another agent, or a side job such as a summary, may be handed the conversation.
-        is_same_job = (earlier.model, earlier.tools, earlier.tool_span) == (
-            call.model,
-            call.tools,
-            call.tool_span,
-        )
-        return Kinship.CONTINUES if is_alike or is_same_job else Kinship.NONE
-    is_same = earlier.system == call.system or (
-        is_alike and not (call.tool_span or earlier.tool_span)
+    if _holds_reply(earlier, call) or _holds_messages(earlier, call):
+        return Kinship.CONTINUES if _is_same_job(earlier, call) else Kinship.NONE
+    # Sub-agents that are told their number have a prefix each.
+    is_alike = earlier.system_shape == call.system_shape and not (
+        call.tool_span or earlier.tool_span
     )
-    shares_opening = call.system and is_same and earlier.model == call.model
-    return Kinship.SAME_OPENING if shares_opening else Kinship.NONE
+    shares_opening = call.system and (earlier.system == call.system or is_alike)
+    return Kinship.SAME_OPENING if shares_opening and earlier.model == call.model else Kinship.NONE
+
+
+def _holds_reply(earlier: Prompt, call: Prompt) -> bool:
+    """A reply that the earlier prompt had too is only an example's."""
+    return earlier.reply in call.replies and earlier.reply not in earlier.replies
+
+
+def _holds_messages(earlier: Prompt, call: Prompt) -> bool:
+    first, last = earlier.history[0], earlier.history[-1]
+    is_longer = len(call.history) > len(earlier.history)
+    return is_longer and call.history[0] == first and last in call.history[:-1]
+
+
+def _is_same_job(earlier: Prompt, call: Prompt) -> bool:
+    """Another agent, or a side job such as a summary, may be handed the conversation."""
+    if earlier.system_head == call.system_head or earlier.system_tail == call.system_tail:
+        return True
+    is_set_up_alike = all(
+        getattr(earlier, field) == getattr(call, field) for field in ("model", "tools", "tool_span")
+    )
+    return is_set_up_alike and bool(call.tools or earlier.awaits_tool)

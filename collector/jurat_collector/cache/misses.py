@@ -36,6 +36,7 @@ _SHORTEST = [
 class Miss(NamedTuple):
     span_id: str
     start_ns: int
+    model: str
     cause: Cause
     tokens: int
     wasted_usd: float | None
@@ -90,8 +91,15 @@ def outline(calls: Sequence[Prompt]) -> CacheOutline:
 
 def in_session(trace: CacheOutline, earlier_turns: Sequence[CacheOutline]) -> list[Miss]:
     """Its own misses, and those of its first calls against the turns before it."""
-    links = {link.call.span_id: link for turn in earlier_turns for link in turn.closings}
-    earlier = sorted((link.call for link in links.values()), key=lambda call: call.start_ns)
+    links: dict[str, Link] = {}
+    earlier: list[Prompt] = []
+    for turn in earlier_turns:
+        opened = {call.span_id for call in turn.openings}
+        for link in turn.closings:
+            # A turn of one call learns what is new in it only from the turn before.
+            kin = predecessor(link.call, earlier) if link.call.span_id in opened else None
+            links[link.call.span_id] = _linked(link.call, links[kin[0].span_id]) if kin else link
+        earlier = sorted((link.call for link in links.values()), key=lambda call: call.start_ns)
     found = ((call, predecessor(call, earlier)) for call in trace.openings)
     misses = (_miss(links[kin[0].span_id], call, kin[1]) for call, kin in found if kin)
     return sorted([*filter(None, misses), *trace.misses], key=lambda miss: miss.start_ns)
@@ -115,7 +123,9 @@ def _miss(before: Link, call: Prompt, kinship: Kinship) -> Miss | None:
         readable *= readable >= _shortest(call.model)
     tokens = min(readable, call.input) - call.read
     slack = _SLACK_TOKENS if _is_marked(call.model) else max(2 * _SLACK_TOKENS, readable // 10)
-    if tokens < slack or call.start_ns - earlier.start_ns > REACH_NS:
+    # A marker on a prompt that comes back so late would only add the price of writing it.
+    reach = 5 * _MINUTE_NS if is_unmarked else REACH_NS
+    if tokens < slack or call.start_ns - earlier.start_ns > reach:
         return None
     cause = _cause(before, call, kinship, is_unmarked)
     wasted = None
@@ -130,7 +140,7 @@ def _miss(before: Link, call: Prompt, kinship: Kinship) -> Miss | None:
     if (wasted is None and not earlier.cached) or (wasted is not None and wasted <= 0):
         return None
     where = earlier.trace_id, earlier.span_id
-    return Miss(call.span_id, call.start_ns, cause, tokens, wasted, is_estimate, *where)
+    return Miss(call.span_id, call.start_ns, call.model, cause, tokens, wasted, is_estimate, *where)
 
 
 def _readable(earlier: Prompt, call: Prompt) -> tuple[int, bool]:
@@ -140,8 +150,7 @@ def _readable(earlier: Prompt, call: Prompt) -> tuple[int, bool]:
         return earlier.cached if earlier.written else earlier.input * is_long_enough, False
     if call.written or call.read < earlier.cached:
         return earlier.cached, False
-    least = _UNMARKED_TOKENS if earlier.cached else 0
-    if is_long_enough and earlier.input - earlier.cached >= least:
+    if is_long_enough and earlier.input - call.read >= (_UNMARKED_TOKENS if call.read else 0):
         return earlier.input, True
     return earlier.cached, False
 

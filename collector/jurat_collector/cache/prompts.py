@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
@@ -12,9 +13,10 @@ from jurat_collector.step import Step
 
 # It moves from call to call, and is no part of the prefix.
 _MARKER = re.compile(r""",?\s*["']cache_control["']:\s*(\{[^{}]*\}|null|None)""")
-# What clocks, counters and ids are made of.
-_VOLATILE = b"0123456789abcdefABCDEF"
+# Ids, clocks and counters.
+_VOLATILE = re.compile(rb"\b[0-9a-f-]{8,64}\b|\d+")
 _REPLIES_KEPT = 3
+_END_BYTES = 200
 
 
 class Prompt(NamedTuple):
@@ -38,12 +40,16 @@ class Prompt(NamedTuple):
     system: int
     # The same for two system prompts that differ only in a time, a number or an id.
     system_shape: int
+    # Of its start and of its end, one of which an edit leaves alone.
+    system_head: int
+    system_tail: int
     # The share of its characters that are in the tools and the system prompt.
     static_share: float
     history: Sequence[int]
     # The model's own last replies in the history, and the one that it now gave.
     replies: Sequence[int]
     reply: int
+    awaits_tool: bool
 
     @property
     def cached(self) -> int:
@@ -71,7 +77,6 @@ class Digester:
 
     def __init__(self) -> None:
         self._messages: dict[int, tuple[int, int]] = {}
-        self._texts: dict[str, tuple[int, int]] = {"": (0, 0)}
 
     def prompt(self, step: Step, node: Node, model: str, agent: str, rates: Rates | None) -> Prompt:
         system, messages = system_text(() if step.content_is_cut else step.inputs)
@@ -93,12 +98,13 @@ class Digester:
             tokens.cache_write,
             tokens.cache_write_1h,
             rates.floats(tokens)[:3] if rates else None,
-            self._text(without_markers(step.tools))[0],
-            *self._text(system),
+            crc32(without_markers(step.tools).encode(errors="replace")),
+            *_digests(system),
             static / size if digests else 0,
             [digest for digest, _ in digests],
             [_mark(message) for message in replies[-_REPLIES_KEPT:]],
             _mark(step.outputs[-1]) if step.outputs else 0,
+            bool(step.outputs) and step.outputs[-1].parts[-1].kind == "tool_call",
         )
 
     def _message(self, message: Message) -> tuple[int, int]:
@@ -106,11 +112,12 @@ class Digester:
         found = self._messages[id(message)] = crc32(text.encode(errors="replace")), len(text)
         return found
 
-    def _text(self, text: str) -> tuple[int, int]:
-        if text not in self._texts:
-            encoded = text.encode(errors="replace")
-            self._texts[text] = crc32(encoded), crc32(encoded.translate(None, _VOLATILE))
-        return self._texts[text]
+
+@lru_cache(maxsize=32)
+def _digests(text: str) -> tuple[int, int, int, int]:
+    """Of the text, of its shape, and of that shape's start and end."""
+    shape = _VOLATILE.sub(b"", encoded := text.encode(errors="replace"))
+    return crc32(encoded), crc32(shape), crc32(shape[:_END_BYTES]), crc32(shape[-_END_BYTES:])
 
 
 def _mark(reply: Message) -> int:

@@ -75,7 +75,11 @@ def of_trace(store: Store, trace_id: str, session: str) -> TraceMisses:
 
 def ranking(store: Store, wanted: TraceFilter) -> Ranking:
     conditions = Conditions(wanted)
-    causes = f" AND cause IN {conditions.bind(wanted.cache_cause, 'Array(String)')}"
+    only = "".join(
+        f" AND misses.{column} IN {conditions.bind(values, 'Array(String)')}"
+        for column, values in (("cause", wanted.cache_cause), ("model", wanted.model))
+        if values
+    )
     rows = store.rows(
         "SELECT agent, version, cause, count() AS calls, uniqExact(trace_id) AS traces,"
         " sum(lost) AS tokens, ifNull(sum(waste), 0) AS wasted_usd,"
@@ -84,7 +88,7 @@ def ranking(store: Store, wanted: TraceFilter) -> Ranking:
         " FROM (SELECT session, trace_id, misses.cause AS cause, misses.tokens AS lost,"
         " misses.wasted_usd AS waste FROM cache_misses FINAL ARRAY JOIN misses"
         " WHERE misses.start_ns >= {since:Int64} AND misses.start_ns < {until:Int64}"
-        f"{causes if wanted.cache_cause else ''}) AS missed"
+        f"{only}) AS missed"
         " JOIN (SELECT session, trace_id, agent, version FROM traces FINAL"
         f" WHERE {conditions.active_in_range}) AS chosen USING (session, trace_id)"
         " GROUP BY agent, version, cause ORDER BY wasted_usd DESC, tokens DESC",

@@ -39,6 +39,9 @@ class TraceFilter(BaseModel):
 
     since: datetime | None = Field(None, alias="from", description="Inclusive. UTC if no zone.")
     until: datetime | None = Field(None, alias="to", description="Exclusive.")
+    running: bool = Field(
+        False, description="Also those that began earlier and ran into the range."
+    )
     q: str = Field(
         "",
         max_length=search_text.MOST_QUERY_CHARACTERS,
@@ -80,6 +83,7 @@ class Conditions:
             "since": nanoseconds(wanted.since) if wanted.since else 0,
             "until": nanoseconds(wanted.until) if wanted.until else _LAST_NS,
         }
+        self._takes_running = wanted.running
         self._clauses = ["NOT withdrawn"]
         for column in ("project", "agent", "version", "session", "user"):
             if values := getattr(wanted, column):
@@ -116,6 +120,8 @@ class Conditions:
 
     @property
     def started_in_range(self) -> str:
+        if self._takes_running:
+            return self.active_in_range
         return f"{self.at_any_time} AND start_ns >= {{since:Int64}} AND start_ns < {{until:Int64}}"
 
     @property

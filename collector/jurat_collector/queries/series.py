@@ -19,6 +19,7 @@ from jurat_collector.store.connection import Row, Store
 _MINUTES = (1, 5, 15, 30, 60, 180, 360, 720, 1440, 7 * 1440, 30 * 1440, 365 * 1440, 3650 * 1440)
 _MOST_BUCKETS = 48
 _MOST_CHANGES = 50
+_CLOCK_SKEW_NS = 300 * 10**9
 _RUN_FIGURES = (
     "count() AS runs, countIf(status = 'error') AS errors,"
     f" quantileExactInclusiveOrNull(0.5)({DURATION_MS}) AS p50_ms,"
@@ -62,8 +63,10 @@ def bounded(store: Store, wanted: TraceFilter) -> TraceFilter:
         conditions.parameters,
     )[0]
     since = nanoseconds(wanted.since) if wanted.since else seen["first"] or now
-    # A sender's clock may be ahead of ours.
-    last = max(seen["last"], now if wanted.since else since) + 1000
+    last = max(seen["last"], since) + 1000
+    if wanted.since:
+        # A sender's clock may be a little ahead of ours, but "since Monday" does not mean 2100.
+        last = max(min(last, now + _CLOCK_SKEW_NS), now)
     until = nanoseconds(wanted.until) if wanted.until else last
     return wanted.model_copy(update={"since": moment(since), "until": moment(max(until, since))})
 

@@ -44,7 +44,8 @@ def exported(store: Store, wanted: TraceFilter, form: TableFormat) -> bytes:
     }
     selected = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
     table = store.raw(
-        f"SELECT {selected} FROM {conditions.with_verdicts('*')} ORDER BY start_ns DESC",
+        f"SELECT {selected} FROM {conditions.with_verdicts('*')} ORDER BY start_ns DESC"
+        " SETTINGS format_csv_null_representation = ''",
         conditions.parameters,
         "CSVWithNames" if form == "csv" else "Parquet",
     )

@@ -146,7 +146,7 @@ def settle(trace: Outline, shared: dict[Call, Call], prices: PriceList) -> Settl
         counted_in=sorted({call.step.trace_id for call in counted} - {trace_id}),
         content=content_of(trace) if is_read else _UNREAD,
         scores=trace.source.scores(),
-        tool_calls=tool_calls(trace.nodes, trace.calls) if is_read else [],
+        tool_calls=tool_calls(trace.nodes, trace.calls, own) if is_read else [],
         cache=_cache_outline(own, calls) if is_read and trace.calls else None,
     )
 

@@ -31,8 +31,11 @@ class _Seen(NamedTuple):
     characters: int | None
 
 
-def tool_calls(nodes: list[Node], calls: list[Call]) -> list[ToolCall]:
-    """The tokens are the growth from one model call's prompt to the next, shared out by length."""
+def tool_calls(nodes: list[Node], calls: list[Call], counted: list[Call]) -> list[ToolCall]:
+    """The tokens are the growth from one model call's prompt to the next, shared out by length.
+
+    `counted` are the calls that no other trace bears, so that no tool call counts twice either.
+    """
     seen = [
         _Seen(
             s.tool or s.name,
@@ -43,7 +46,7 @@ def tool_calls(nodes: list[Node], calls: list[Call]) -> list[ToolCall]:
             (s.result and len(s.result)) or None,
         )
         for s in tool_spans(nodes)
-    ] or _in_messages(calls)
+    ] or _in_messages(counted)
     own = (call.step for call in calls if not call.reports[0].in_tool and call.step.tokens.input)
     steps = sorted(own, key=lambda step: step.start_ns)
     starts = [step.start_ns for step in steps]

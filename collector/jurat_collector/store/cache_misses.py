@@ -12,7 +12,7 @@ from jurat_collector.settling.settle import SettledTrace
 from jurat_collector.store.connection import Row, Store, id_list, nested
 
 # Sub-agents and side jobs may have traces of their own between two turns.
-_TURNS_LOOKED_BACK = 4
+_TURNS_LOOKED_BACK = 10
 
 
 class _Turn(NamedTuple):

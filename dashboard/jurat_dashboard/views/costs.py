@@ -25,8 +25,8 @@ def render(api: Api) -> None:
     if not (total := series["whole"]["cost"])["model_calls"]:
         show(tag("p", "No model was called here."))
         return
-    misses, dearest = api.get("cache-misses", wanted), wanted | {"sort": "cost"}
-    causes = misses["rows"][:_MOST_CAUSES]
+    misses, dearest = api.get("cache-misses", wanted), wanted | spending.DEAREST
+    causes, unshown = misses["rows"][:_MOST_CAUSES], len(misses["rows"]) - _MOST_CAUSES
     show(
         figures(*_headlines(total, misses)),
         summaries.lower_bound_notice(total),
@@ -36,6 +36,9 @@ def render(api: Api) -> None:
         tag("h3", "What to fix"),
         summaries.unread_notice(misses),
         spending.ranking_table(causes, wanted) if causes else quiet("No call missed the cache."),
+        tag("p", quiet(f"{unshown:,} cheaper causes are not shown."), css="small")
+        if unshown > 0
+        else None,
         tag("h3", "Where it went"),
     )
     group = tabs(*_GROUPS, key="group")
@@ -64,7 +67,7 @@ def _headlines(total: Json, misses: Json) -> list[tuple[object, object, str]]:
     parts = (
         (
             tag("span", swatch(spending.KINDS[key][1]), spending.KINDS[key][0]),
-            dollars(total[key]),
+            dollars(total[key]) if total["cost_usd"] else "-",
             f"{count:,} tokens",
         )
         for key, count in zip(_PARTS, counts, strict=True)

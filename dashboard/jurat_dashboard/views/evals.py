@@ -5,6 +5,7 @@ import streamlit as st
 from jurat.markup import tag
 from jurat_dashboard import actions
 from jurat_dashboard.api import Api, Json
+from jurat_dashboard.fragments import fragment
 from jurat_dashboard.markup import chip, link, quiet, show, table
 from jurat_dashboard.runs import outcome_chip, runs_table
 
@@ -57,7 +58,7 @@ def _new_suite(api: Api) -> None:
         actions.go("suite", name=name)
 
 
-@st.fragment(run_every=_POLL_SECONDS)
+@fragment(_POLL_SECONDS)
 def _latest_runs(api: Api) -> None:
     if runs := api.get("eval-runs", {"limit": 30}):
         show(tag("h3", "Runs"), runs_table(runs))

@@ -76,7 +76,7 @@ _PANELS = [
         ("cost_usd", " a run"),
         [Measure("Cost", "blue", lambda period: period["cost"]["cost_usd"])],
         dollars,
-        {"sort": "cost"},
+        spending.DEAREST,
     ),
     _Panel(
         "Cache hit rate",
@@ -84,7 +84,7 @@ _PANELS = [
         ("cache_hit_rate", ""),
         [Measure("Cache hit rate", "teal", _cache_hit_rate)],
         _percent,
-        {"sort": "cost"},
+        spending.DEAREST,
         as_lines=True,
         top=1,
     ),
@@ -118,7 +118,7 @@ def render(api: Api) -> None:
         return
     wanted = scope.heading(api, "Home", "Last 7 days")
     overview = api.get("overview", wanted)
-    if not overview["whole"]["runs"]:
+    if not (overview["whole"]["runs"] or overview["whole"]["cost"]["model_calls"]):
         ever = scope.same_page("Show all time.", period="All time", **{"from": "", "to": ""})
         show(tag("p", "Nothing ran in this period. ", ever))
         return

@@ -9,6 +9,7 @@ from jurat.markup import tag
 from jurat.trial_ids import RUN_ID_PATTERN
 from jurat_dashboard import actions, summaries
 from jurat_dashboard.api import Api, Json
+from jurat_dashboard.fragments import fragment
 from jurat_dashboard.markup import link, notice, quiet, show
 
 _POLL_SECONDS = 1.5
@@ -49,7 +50,7 @@ def _download(run_id: str, form: str) -> object:
     return tag("a", _FORMATS[form], href=address, download=f"{run_id}.{_SUFFIXES.get(form, form)}")
 
 
-@st.fragment(run_every=_POLL_SECONDS)
+@fragment(_POLL_SECONDS)
 def _watch(api: Api, run_id: str, is_diff: bool) -> None:
     run = api.get(f"eval-runs/{run_id}/progress")
     if run["status"] != "running":

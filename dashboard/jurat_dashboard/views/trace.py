@@ -9,6 +9,7 @@ from jurat.figures import counted, duration
 from jurat.markup import Html, tag
 from jurat_dashboard import authoring, claims, marking, scope, spending, steps, summaries, texts
 from jurat_dashboard.api import Api, Json
+from jurat_dashboard.fragments import fragment
 from jurat_dashboard.markup import chip, figures, link, notice, quiet, show, table, tabs
 from jurat_dashboard.picking import pick
 from jurat_dashboard.waterfall import MOST_ROWS, waterfall
@@ -43,7 +44,7 @@ def render(api: Api) -> None:
         *spending.miss_cards(misses, trace_id),
     )
     # A link to one span should not open on a screen of something else.
-    is_about_a_span = st.session_state.setdefault(
+    is_about_a_span = st.session_state["visit"].setdefault(
         f"span first {trace_id}", "span" in st.query_params
     )
     answer, below = (st.container(), st.container())[:: -1 if is_about_a_span else 1]
@@ -130,13 +131,15 @@ def _answer(api: Api, trace: Json) -> None:
         show(_scores(trace["scores"]))
 
 
-@st.fragment(run_every=_POLL_SECONDS)
+@fragment(_POLL_SECONDS)
 def _await_judgement(api: Api, trace_id: str) -> None:
-    if any(item["verdict"] for item in api.get("traces", {"trace_id": trace_id})["items"]):
+    is_judged = any(item["verdict"] for item in api.get("traces", {"trace_id": trace_id})["items"])
+    # With nothing left in line, this trace is outside the sample.
+    if is_judged or not api.get("status")["judge_backlog"]:
         st.rerun()
 
 
-@st.fragment
+@fragment()
 def _inspector(api: Api, trace: Json, misses: list[Json], tree: Html) -> None:
     spans = trace["spans"]
     failed = (span for span in reversed(spans) if span["is_error"])

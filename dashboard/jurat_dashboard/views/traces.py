@@ -7,6 +7,7 @@ import streamlit as st
 from jurat.markup import Html, tag
 from jurat_dashboard import first_steps, scope, summaries
 from jurat_dashboard.api import Api, Json
+from jurat_dashboard.fragments import fragment
 from jurat_dashboard.markup import link, show
 from jurat_dashboard.trace_list import traces_table
 
@@ -43,7 +44,7 @@ def render(api: Api) -> None:
     cursor = summaries.cursor_for(wanted)
     # A search may take a second, and a later page should hold still.
     every = _LIVE_SECONDS if is_live and not (cursor or wanted["q"]) else None
-    st.fragment(_table, run_every=every)(api, wanted, cursor)
+    fragment(every)(_table)(api, wanted, cursor)
 
 
 def _table(api: Api, wanted: Json, cursor: str) -> None:

@@ -65,7 +65,7 @@ def of_run(report: Report, url: str, most_cases: int, *, with_passes: bool = Fal
         blocks += [_metrics(report.metrics, report.is_diff), Note(_reach(report))]
     if report.is_diff:
         blocks += [Heading("What changed in the agent")]
-        blocks += patches(report.changes) or [Note("Its files are the same on both sides.")]
+        blocks += patches(report.changes) or [Note("Its own files are the same on both sides.")]
     blocks += _unrecorded(report)
     return [*blocks, *_cases(report, url, most_cases, with_passes)]
 
@@ -189,9 +189,10 @@ def _cases(report: Report, url: str, most: int, with_passes: bool) -> Iterator[B
     if len(telling) > most:
         yield Note(f"{len(telling) - most:,} more are in the JSON report.")
     if not with_passes and (
-        failing := [c.id for c in begun if c.outcome == "same" and not c.candidate.passes]
+        failing := [c for c in begun if c.outcome == "same" and c.base and not c.base.passes]
     ):
-        yield Note(f"Failing on both sides: {shortened(', '.join(failing), 500)}")
+        named = (f"{c.id} (base: {shortened(c.base.reason, 100)})" for c in failing if c.base)
+        yield Note(f"Failing on both sides: {shortened('; '.join(named), 1000)}")
 
 
 def _comparison(case: CaseReport, url: str) -> Comparison:

@@ -142,8 +142,16 @@ def build(run: RunFacts, plan: Plan, trials: Sequence[Trial], changes: dict[str,
 
 def _reason(results: Results, cases: list[CaseReport]) -> str:
     if results.gap:
-        sides = (side for case in cases for side in (case.base, case.candidate) if side)
-        return " ".join([results.gap, *[s.reason for s in sides if s.missing and not s.trials][:1]])
+        causes = (
+            f"The {name}, on {case.id}: {side.reason}"
+            for case in cases
+            for name, side in (
+                ("base", case.base),
+                ("candidate" if case.base else "agent", case.candidate),
+            )
+            if side and side.reason and (side.answer is None or not side.trials)
+        )
+        return f"{results.gap} {next(causes, '')}".strip()
     if results.outcome == "regression":
         broken = results.decision.broken
         reasons = [f"Broken, and confirmed by fresh trials: {', '.join(broken)}."] if broken else []

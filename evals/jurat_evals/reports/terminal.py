@@ -61,7 +61,7 @@ def _column(column: Column) -> Iterator[Text]:
     yield Text(f"  {column.title}", "bold")
     lines = [column.answer]
     if column.tools is not None:
-        calls = [Phrase(phrase.text.replace("\n", "; "), phrase.tone) for phrase in column.tools]
+        calls = [Phrase(phrase.text.replace("\n", "  "), phrase.tone) for phrase in column.tools]
         lines.append([Phrase("Tools: ", "quiet"), *(calls or [Phrase("none")])])
     lines += [[Phrase("Why: ", "quiet"), Phrase(column.reason)]] if column.reason else []
     lines += [[Phrase(column.link, "quiet")]] if column.link else []

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 from jurat.errors import UsageError
@@ -19,15 +20,25 @@ def commit_of(workspace: Path, ref: str) -> str | None:
         return None
 
 
-def of_commit(workspace: Path, commit: str, scratch: Path) -> Path:
-    """The whole repository at that commit. Returns the workspace's place in it.
+def top_of(workspace: Path) -> Path:
+    return Path(_git(workspace, "rev-parse", "--show-toplevel")).resolve()
+
+
+def of_commit(top: Path, commit: str, tree: Path) -> None:
+    """The whole repository at that commit, with its submodules.
 
     Files that git ignores, such as settings and local data, belong to no commit, and are linked in.
     """
-    top, tree = Path(_git(workspace, "rev-parse", "--show-toplevel")), scratch / "tree"
-    index = {"GIT_INDEX_FILE": str(scratch / "index")}
-    _git(top, "read-tree", commit, **index)
-    _git(top, "checkout-index", "--all", f"--prefix={tree}/", **index)
+    with tempfile.TemporaryDirectory() as scratch:
+        index = {"GIT_INDEX_FILE": f"{scratch}/index"}
+        _git(top, "read-tree", commit, **index)
+        _git(top, "checkout-index", "--all", f"--prefix={tree}/", **index)
+    for entry in _git(top, "ls-tree", "-rz", commit).split("\0"):
+        if (
+            entry.startswith("160000")
+            and (top / (name := entry.partition("\t")[2]) / ".git").exists()
+        ):
+            of_commit(top / name, entry.split()[2], tree / name)
     ignored = _git(
         top, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
     )
@@ -39,7 +50,6 @@ def of_commit(workspace: Path, commit: str, scratch: Path) -> Path:
         if not is_private and not os.path.lexists(link):
             link.parent.mkdir(parents=True, exist_ok=True)
             _link(source, link)
-    return tree / _git(workspace, "rev-parse", "--show-prefix")
 
 
 def of_snapshot(workspace: Path, snapshot: Snapshot, scratch: Path) -> Path:

@@ -24,7 +24,7 @@ from jurat.errors import BusyError, JuratError, UnavailableError, UsageError
 from jurat.recording import Recorder
 from jurat_evals.running import confinement
 from jurat_evals.running.frozen import FrozenTool
-from jurat_evals.running.protocol import Ending, Notice, Reply, Request, Setup
+from jurat_evals.running.protocol import Ending, Notice, Reply, Request, Setup, timed_out
 from jurat_runtime.loop import AgentLoop
 from jurat_runtime.outbox import Outbox
 from jurat_runtime.outside import HttpAgent, PythonAgent
@@ -90,9 +90,9 @@ class Host:
             reply = Reply(run.trace_id, _ending(run), run.answer, str(run.problem or ""))
         except Exception as error:
             reply = Reply(request.trace_id, "unavailable", None, repr(error))
-        if limit.expired():
-            problem = f"There was no answer in {self._setup.timeout_seconds:g} s: raise --timeout."
-            reply = Reply(request.trace_id, "timed_out", None, problem)
+        # An agent that blocks the event loop runs past the limit without tripping it.
+        if asyncio.get_running_loop().time() >= (limit.when() or 0):
+            reply = timed_out(request.trace_id, self._setup.timeout_seconds)
         self._say(reply)
 
     def _loop(self, recorder: Recorder) -> Answerer:
@@ -133,6 +133,13 @@ def _import_from(code: Path, origin: Path) -> None:
             sys.path[index] = str(code / folder.relative_to(origin))
 
 
+def _prefer_to_installed(workspace: Path) -> None:
+    """A copy of the project in site-packages would be the same on both sides."""
+    installed = (n for n, entry in enumerate(sys.path) if entry.endswith("-packages"))
+    at = next(installed, len(sys.path))
+    sys.path[at:at] = [str((workspace / root).resolve()) for root in snapshot.IMPORT_ROOTS]
+
+
 def _check_imports(code: Path, origin: Path) -> None:
     """Some installs redirect imports in ways that the path does not show."""
     for name, module in list(sys.modules.items()):
@@ -158,10 +165,11 @@ def main() -> None:
             replies.write(json.dumps(asdict(message)) + "\n")
 
     setup = Setup(**json.loads(requests.readline()))
-    code, origin = Path(setup.code), Path(setup.origin)
+    code, origin = Path(setup.code_top), Path(setup.origin_top)
 
     try:
         _import_from(code, origin)
+        _prefer_to_installed(Path(setup.code))
         host = Host(setup, say)
         if code != origin:
             _check_imports(code, origin)

@@ -8,6 +8,8 @@ from contextlib import asynccontextmanager
 
 # The refusals of requests that were in flight together are one event.
 _ONE_EVENT_SECONDS = 0.5
+# Trials that are answered and not yet scored hold their evidence in memory.
+_MOST_OPEN_TRIALS = 400
 
 
 class Throttle:
@@ -50,14 +52,20 @@ class Throttle:
 
 
 class Purse:
-    """Counts each trial that is under way as if it will be as dear as the dearest so far."""
+    """Counts each trial that is under way as if it will be as dear as the dearest so far.
 
-    def __init__(self, cap: float | None, spent: float, most_open: int) -> None:
+    One serves all the runs of a command.
+    """
+
+    def __init__(self, cap: float | None) -> None:
         self.cap = cap
-        self.spent = spent
-        self._most_open = most_open
+        self.spent_here = self._spent_before = 0.0
         self._open = 0
         self._dearest: float | None = None
+
+    def begin_run(self, already_spent: float) -> None:
+        self._spent_before += self.spent_here
+        self.spent_here = already_spent
         self._closed = asyncio.Event()
 
     async def open_trial(self) -> bool:
@@ -72,14 +80,15 @@ class Purse:
 
     def close_trial(self, cost: float) -> None:
         self._open -= 1
-        self.spent += cost
+        self.spent_here += cost
         self._dearest = max(self._dearest or 0, cost) or None
         self._closed.set()
 
     def _has_room(self) -> bool:
         if self.cap is None:
-            return self._open < self._most_open
+            return self._open < _MOST_OPEN_TRIALS
+        spent = self._spent_before + self.spent_here
         if self._dearest is None:
-            return not self._open and self.spent < self.cap
-        expected = self.spent + (self._open + 1) * self._dearest
-        return self._open < self._most_open and expected <= self.cap
+            return not self._open and spent < self.cap
+        expected = spent + (self._open + 1) * self._dearest
+        return self._open < _MOST_OPEN_TRIALS and expected <= self.cap

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-# `failed` is the agent's fault. The rest are not: a rate limit, an outage, a wrong key or address.
-Ending = Literal["answered", "failed", "busy", "unavailable", "timed_out", "misconfigured"]
+# `failed` is the agent's fault. The rest are not: a rate limit, an outage, a wrong key or address,
+# and a process that was `lost` with several trials in it.
+Ending = Literal["answered", "failed", "busy", "unavailable", "timed_out", "misconfigured", "lost"]
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,9 @@ class Setup:
     files: str
     # The working copy.
     origin: str
+    # The top of the repository, in the working copy and in this version.
+    origin_top: str
+    code_top: str
     data: str
     collector: str
     suite: str
@@ -42,6 +46,13 @@ class Reply:
     ending: Ending
     answer: str | None = None
     problem: str = ""
+    # A process that is killed never ends its root span.
+    has_trace: bool = True
+
+
+def timed_out(trace_id: str, seconds: float, *, has_trace: bool = True) -> Reply:
+    problem = f"There was no answer in {seconds:g} s: raise --timeout."
+    return Reply(trace_id, "timed_out", None, problem, has_trace)
 
 
 @dataclass(frozen=True)

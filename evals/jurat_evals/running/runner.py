@@ -11,7 +11,7 @@ from jurat import trial_ids
 from jurat.errors import JuratError, UnavailableError, UsageError
 from jurat.figures import dollars
 from jurat_collector.queries.detail import TraceContent
-from jurat_evals.records import Plan, Progress, Side, Slot, Trial
+from jurat_evals.records import Plan, Progress, Side, Slot, Trial, TrialState
 from jurat_evals.results import Results
 from jurat_evals.running.observer import Observer
 from jurat_evals.running.pacing import Purse, Throttle
@@ -56,7 +56,7 @@ class Runner:
     @property
     def progress(self) -> Progress:
         limit = int(self.throttle.limit)
-        return Progress(self._done, self._planned, self._missing, self.purse.spent, limit)
+        return Progress(self._done, self._planned, self._missing, self.purse.spent_here, limit)
 
     async def run(self) -> None:
         """Raises if the cap or an outage stops it, once the trials under way have been kept."""
@@ -103,10 +103,10 @@ class Runner:
                 if not trial:
                     return
                 self._keep(trial)
-                content = await self._observed(trial.trace_id, bill)
+                content = await self._observed(trial.trace_id, bill) if trial.trace_id else None
             else:
                 content = await self.observer.content(trial.trace_id)
-            if trial.state != "missing" or trial.answer is not None:
+            if trial.state == "answered" or trial.answer is not None:
                 self._keep(trial := await self._scored(trial, content, bill))
             self._done += 1
             self._missing += trial.state == "missing"
@@ -124,6 +124,11 @@ class Runner:
                 reply = await self.targets[slot.side].attempt(request)
                 self._take_note(reply)
             attempts, outages = attempts + 1, outages + (reply.ending == "unavailable")
+            if reply.ending == "lost":
+                continue
+            if not reply.has_trace:
+                state: TrialState = "failed" if reply.ending == "failed" else "missing"
+                return Trial(slot, state, reason=reply.problem)
             if reply.ending in ("answered", "failed"):
                 return Trial(slot, "answered", reply.trace_id, reply.answer, reply.problem)
             if self._halt or reply.ending == "timed_out" or outages == _OUTAGE_ATTEMPTS:
@@ -144,7 +149,7 @@ class Runner:
             self.throttle.slow_down()
             if time.monotonic() - self._answered_at > _BUSY_SECONDS:
                 self._halt = self._halt or UnavailableError(reply.problem)
-        else:
+        elif reply.ending != "lost":
             self._failures_in_a_row += 1
             if self._failures_in_a_row >= _OUTAGE_FAILURES_IN_A_ROW:
                 self._halt = self._halt or UnavailableError(reply.problem)

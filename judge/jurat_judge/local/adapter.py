@@ -5,6 +5,7 @@ from pathlib import Path
 
 FOLDER = Path(__file__).with_name("tuned")
 WEIGHTS = "adapter.safetensors"
+SAMENESS_WEIGHTS = "sameness.safetensors"
 CALIBRATION = "calibration.json"
 
 

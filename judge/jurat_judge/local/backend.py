@@ -39,14 +39,14 @@ class LocalBackend:
             f"local/deberta-v3-base@{download.REVISION[:7]}+{digest[:7]}/rules-{_RULES_VERSION}"
         )
         self._loading = threading.Lock()
-        self._model: Model | None = None
+        self._models: dict[Path, Model] = {}
 
     def assess(self, statements: Sequence[Statement], sources: Sequence[Source]) -> Assessment:
         if sum(source.text.count(mark) for source in sources for mark in _BREAKS) > MOST_PIECES:
             raise AssessmentError(
                 f"the evidence has over {MOST_PIECES:,} lines, fields and sentences"
             )
-        found = self._read(statements, sources)
+        found = list(findings(self._loaded(self._weights), statements, sources))
         is_claim = [not (one.reading and one.reading.is_aside) for one in found]
         return Assessment(
             [
@@ -56,10 +56,8 @@ class LocalBackend:
         )
 
     def compare(self, expected: str, answer: str, prompt: str) -> Sameness:
-        return sameness(self._read, expected, answer, prompt)
-
-    def _read(self, statements: Sequence[Statement], sources: Sequence[Source]) -> list[Finding]:
-        return list(findings(self._loaded(), statements, sources))
+        model = self._loaded(adapter.FOLDER / adapter.SAMENESS_WEIGHTS)
+        return sameness(model, expected, answer, prompt)
 
     def _claim(self, text: str, finding: Finding, claims: int) -> Claim:
         if not finding.reading:
@@ -72,15 +70,15 @@ class LocalBackend:
             return Claim(text, "uncertain", 0.5, finding.quotes, "It repeats a tool's arguments.")
         return Claim(text, verdict, round(1 - doubt, 4), finding.quotes)
 
-    def _loaded(self) -> Model:
+    def _loaded(self, weights: Path) -> Model:
         with self._loading:
-            if not self._model:
+            if weights not in self._models:
                 folder = download.model_folder()
                 try:
-                    self._model = Model(folder, self._weights, self._threads)
+                    self._models[weights] = Model(folder, weights, self._threads)
                 except Exception as error:
                     raise UnavailableError(
                         f"The judge's model in {folder} cannot be loaded ({type(error).__name__}):"
                         " delete its files and fetch them again."
                     ) from error
-            return self._model
+            return self._models[weights]

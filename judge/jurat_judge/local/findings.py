@@ -24,7 +24,6 @@ class Finding:
     quotes: tuple[Quote, ...]
     is_foreign: bool
     is_only_in_arguments: bool
-    lacks_figure: bool
 
 
 def findings(
@@ -42,7 +41,6 @@ def findings(
                 quotes,
                 foreign_results or is_foreign(branch.words, encoder, _FOREIGN_WORDS_IN_A_CLAIM),
                 _is_only_in_arguments(branch),
-                Cue.FIGURE_MISSING in branch.cues,
             )
 
 

@@ -79,10 +79,11 @@ async def in_thread(work: Callable[[], Any]) -> Any:
     def run() -> None:
         try:
             outcome.set_result(work())
+        except (SystemExit, StopIteration) as error:
+            # Neither can pass through a future.
+            outcome.set_exception(ToolError(f"The code raised {error!r}."))
         except Exception as error:
             outcome.set_exception(error)
-        except SystemExit as error:
-            outcome.set_exception(ToolError(f"The code called exit: {error}"))
 
     threading.Thread(target=copy_context().run, args=[run], daemon=True).start()
     return await asyncio.wrap_future(outcome)

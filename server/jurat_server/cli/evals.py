@@ -1,5 +1,6 @@
 """`jurat eval` and `jurat diff`."""
 
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +16,7 @@ from jurat.figures import dollars
 from jurat_evals.records import Progress
 from jurat_evals.reports import formats, layout, terminal
 from jurat_evals.reports.report import Report, overall
+from jurat_evals.running.pacing import Purse
 from jurat_runtime.workspace.prices import load_prices
 from jurat_runtime.workspace.source import replace_file
 from jurat_server.cli import output
@@ -34,8 +36,7 @@ _LOG_SECONDS = 5
 
 def run_suite(places: Places, options: EvalOptions, files: Sequence[Path], as_json: bool) -> None:
     for file in files:
-        if file.suffix.lower() not in formats.SUFFIXES:
-            raise UsageError(f"--report {file} must end in {', '.join(formats.SUFFIXES)}.")
+        _check_writable(file)
     suite = suite_named(places.workspace, options.suite)
     options = replace(options, suite=str(suite.path.resolve()))
     # A broken price file should stop the run before it has cost anything.
@@ -49,13 +50,15 @@ def run_suite(places: Places, options: EvalOptions, files: Sequence[Path], as_js
         runs = prepare(places, suite, options, state, stack)
         is_remote = any(side.agent.url for run in runs for side in run.sides.values())
         api = stack.enter_context(connect(places, port=options.port if is_remote else 0))
-        traces, cap = ApiTraces(api, directory.outbox), options.max_cost_usd
-        for run in runs:
-            with _progress(run.plan.agent) as show:
-                execution = Execution(places, state, traces, options, run, cap, output.tell, show)
-                reports.append(report := execution.run())
-            cap = None if cap is None else cap - report.cost_usd
-            if report.status != "finished":
+        traces, purse = ApiTraces(api, directory.outbox), Purse(options.max_cost_usd)
+        executions = [Execution(places, state, traces, options, run, purse) for run in runs]
+        # So that a broken agent does not stop the command after another has been paid for.
+        for execution in executions[1:]:
+            execution.check()
+        for execution in executions:
+            with _progress(execution.prepared.plan.agent) as show:
+                reports.append(execution.run(output.tell, show))
+            if reports[-1].status != "finished":
                 problem = execution.problem
                 break
     url = api.url if api.outlives_command else DEFAULT_ENDPOINT
@@ -64,19 +67,29 @@ def run_suite(places: Places, options: EvalOptions, files: Sequence[Path], as_js
         output.tell("Its results are kept: add --resume to the same command to go on.")
     if reports[-1].status == "interrupted":
         sys.exit(INTERRUPTED)
-    sys.exit(problem.exit_code if problem else _EXIT_CODES.get(overall(reports), 0))
+    code = _EXIT_CODES.get(overall(reports), 0)
+    sys.exit(problem.exit_code if problem and code != 1 else code)
+
+
+def _check_writable(file: Path) -> None:
+    if file.suffix.lower() not in formats.SUFFIXES:
+        raise UsageError(f"--report {file} must end in {', '.join(formats.SUFFIXES)}.")
+    folder = next(parent for parent in file.absolute().parents if parent.exists())
+    if file.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise UsageError(f"--report {file} cannot be written: choose another place.")
 
 
 def _report(reports: list[Report], url: str, files: Sequence[Path], as_json: bool) -> None:
+    # The files go first, since whatever reads the terminal may hang up.
+    for file in files:
+        text = formats.rendered(reports, formats.SUFFIXES[file.suffix.lower()], url)
+        replace_file(file, text.encode(errors="replace"))
     if as_json:
         output.result(as_json, formats.fields(reports), "")
     else:
         for report in reports:
             terminal.show(layout.of_run(report, url, _MOST_CASES_SHOWN))
             print()
-    for file in files:
-        text = formats.rendered(reports, formats.SUFFIXES[file.suffix.lower()], url)
-        replace_file(file, text.encode(errors="replace"))
 
 
 @contextmanager

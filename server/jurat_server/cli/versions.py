@@ -28,6 +28,8 @@ def list_versions(places: Places, name: str, as_json: bool) -> None:
 def compare_text(places: Places, name: str, before: str, after: str, as_json: bool) -> None:
     versions = State(DataDirectory(places.data)).versions
     name, now = agent_files.standing(places.workspace, name, versions)
+    if not (after or now):
+        raise UsageError(f"The file of {name} is gone or broken: name a version with --to.")
     numbers = _number(before), _number(after or str(now))
     changes = versions.changes(name, *numbers)
     fields = {"agent": name, "from": numbers[0], "to": numbers[1], "changes": changes}

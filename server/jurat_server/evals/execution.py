@@ -11,7 +11,7 @@ from typing import cast
 from jurat.errors import JuratError
 from jurat_collector.queries.detail import TraceContent
 from jurat_collector.queries.usage import Usage
-from jurat_evals.records import Progress, RunFacts, Slot, Trial
+from jurat_evals.records import Progress, RunFacts, Side, Slot, Trial
 from jurat_evals.reports.report import Report
 from jurat_evals.running.observer import Observer
 from jurat_evals.running.pacing import Purse, Throttle
@@ -29,8 +29,6 @@ from jurat_server.settings import Places
 from jurat_server.state.state import State
 
 _SAVE_SECONDS = 0.2
-# Trials that are answered and not yet scored hold their evidence in memory.
-_MOST_OPEN_TRIALS = 400
 
 
 class ApiTraces:
@@ -63,10 +61,7 @@ class Execution:
     traces: ApiTraces
     options: EvalOptions
     prepared: Prepared
-    # What this command's other runs have left of the cap.
-    cap: float | None
-    tell: Callable[[str], None]
-    show: Callable[[Progress], None]
+    purse: Purse
 
     def __post_init__(self) -> None:
         self.problem: JuratError | None = None
@@ -76,12 +71,21 @@ class Execution:
         self._unsaved: dict[Slot, Trial] = {}
         self._runner: Runner | None = None
 
-    def run(self) -> Report:
+    def check(self) -> None:
+        """Raises if the agent does not load."""
+
+        async def load() -> None:
+            async with AsyncExitStack() as stack:
+                await self._started(stack, lambda: None)
+
+        asyncio.run(load())
+
+    def run(self, tell: Callable[[str], None], show: Callable[[Progress], None]) -> Report:
         """Raises only if it could not start. If it was cut short, its report says so."""
         folder = self._runs.folder_of(self._facts.id)
         with self._runs.claimed(self._facts.id):
             try:
-                asyncio.run(self._run())
+                asyncio.run(self._run(tell, show))
                 self._facts = replace(self._facts, status="finished")
             except (KeyboardInterrupt, asyncio.CancelledError):
                 self._facts = replace(self._facts, status="interrupted")
@@ -95,7 +99,7 @@ class Execution:
             shutil.rmtree(folder, ignore_errors=True)
         return report
 
-    async def _run(self) -> None:
+    async def _run(self, tell: Callable[[str], None], show: Callable[[Progress], None]) -> None:
         options, plan, task = self.options, self.prepared.plan, asyncio.current_task()
         cancel = cast(asyncio.Task[None], task).cancel
         with suppress(NotImplementedError):
@@ -103,37 +107,46 @@ class Execution:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, cancel)
         throttle, sides = Throttle(options.concurrency), self.prepared.sides
         async with AsyncExitStack() as stack:
-            targets = {
-                side: await stack.enter_async_context(
-                    Target(self._setup(runnable), throttle.slow_down).started()
-                )
-                for side, runnable in sides.items()
-            }
-            for note in [await target.ready() for target in targets.values()][-1]:
-                self.tell(note)
+            targets = await self._started(stack, throttle.slow_down)
+            for note in await targets["candidate"].ready():
+                tell(note)
             is_remote = any(side.agent.url for side in sides.values())
+            self.purse.begin_run(self._spent()[0] if self._trials else 0)
             self._runner = runner = Runner(
                 self._facts.id,
                 plan,
                 self._trials,
                 targets,
                 throttle,
-                Purse(self.cap, self._spent()[0] if self._trials else 0, _MOST_OPEN_TRIALS),
+                self.purse,
                 Observer(self.traces, options.span_wait_seconds if is_remote else 0),
                 self.prepared.scorer,
                 lambda trial: self._unsaved.update({trial.slot: trial}),
             )
-            self._runs.begin(self._facts, plan, replace(options, agent=plan.agent))
+            self._runs.begin(
+                self._facts, plan, replace(options, agent=plan.agent, batch=self.prepared.batch)
+            )
             running = asyncio.create_task(runner.run())
             try:
                 while not (await asyncio.wait([running], timeout=_SAVE_SECONDS))[0]:
-                    self.show(runner.progress)
+                    show(runner.progress)
                     if self._save(replace(self._facts, progress=runner.progress)):
                         cancel()
             finally:
                 running.cancel()
                 await asyncio.wait([running])
             running.result()
+
+    async def _started(
+        self, stack: AsyncExitStack, on_busy: Callable[[], None]
+    ) -> dict[Side, Target]:
+        targets = {
+            side: await stack.enter_async_context(Target(self._setup(runnable), on_busy))
+            for side, runnable in self.prepared.sides.items()
+        }
+        for target in targets.values():
+            await target.ready()
+        return targets
 
     def _save(self, facts: RunFacts) -> bool:
         done, self._unsaved = self._unsaved, {}
@@ -160,13 +173,17 @@ class Execution:
 
     def _setup(self, runnable: Runnable) -> Setup:
         options, folder = self.options, self._runs.folder_of(self._facts.id).resolve()
+        origin = self.places.workspace.resolve()
+        origin_top, code_top = runnable.tops or (origin, runnable.code)
         return Setup(
             agent=runnable.agent.name,
             version=runnable.subject.version,
             digest=runnable.digest,
             code=str(runnable.code),
             files=str(runnable.files),
-            origin=str(self.places.workspace.resolve()),
+            origin=str(origin),
+            origin_top=str(origin_top),
+            code_top=str(code_top),
             data=str(self.places.data.resolve()),
             collector=self.traces.url,
             suite=self.prepared.plan.suite,

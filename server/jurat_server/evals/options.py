@@ -34,6 +34,8 @@ class EvalOptions:
     span_wait_seconds: float = 6
     # The id to give a new run, or the run to resume.
     run_id: str = ""
+    # Kept with a run: the id of the first run of the command that began it.
+    batch: str = ""
 
     def __post_init__(self) -> None:
         limits = {

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 
 from jurat import trial_ids
@@ -30,6 +31,7 @@ class Prepared:
     plan: Plan
     sides: Mapping[Side, Runnable]
     scorer: Scorer
+    batch: str
 
 
 def suite_named(workspace: Path, name: str) -> Suite:
@@ -47,7 +49,7 @@ def prepare(
     judges = Judges(places, Judging(claude_model=options.claude_model), foreground=True)
     refs: dict[Side, str] = {} if options.base is None else {"base": options.base}
     refs["candidate"] = options.candidate
-    prepared = []
+    planned = []
     for name in names:
         sides = {side: resolver.resolve(name, ref) for side, ref in refs.items()}
         _check(sides, options)
@@ -65,13 +67,13 @@ def prepare(
         )
         if len(cases) * len(sides) * plan.trials > _MOST_TRIALS:
             raise UsageError(f"That is over {_MOST_TRIALS:,} trials: split the suite.")
-        prepared.append(Prepared(_facts(plan, options, state), plan, sides, scorer))
-    if options.resume and all(one.facts.status == "running" for one in prepared):
-        raise UsageError(
-            f"There is no earlier run of {suite.name} with these cases, versions and options:"
-            " leave out --resume to start afresh."
-        )
-    return prepared
+        planned.append((plan, sides, scorer))
+    plans = [plan for plan, *_ in planned]
+    batch, earlier = _to_resume(plans, options, state) if options.resume else ("", {})
+    facts = [earlier.get(plan.agent) or _new_facts(plan, options) for plan in plans]
+    return [
+        Prepared(run, *rest, batch or facts[0].id) for run, rest in zip(facts, planned, strict=True)
+    ]
 
 
 def _chosen(suite: Suite, ids: tuple[str, ...]) -> list[Case]:
@@ -97,6 +99,8 @@ def _check(sides: Mapping[Side, Runnable], options: EvalOptions) -> None:
 
 def _scorer(cases: list[Case], candidate: Runnable, options: EvalOptions, judges: Judges) -> Scorer:
     if options.judge == "off":
+        if needy := [c.id for c in cases if c.type in ("near", "faithful") and c.scope == "fail"]:
+            raise UsageError(f"The case {needy[0]} needs a judge, and the judge is off.")
         return Scorer(None, None)
     agent = candidate.agent
     uses_claude = not agent.is_outside or "claude" in agent.model
@@ -111,17 +115,32 @@ def _scorer(cases: list[Case], candidate: Runnable, options: EvalOptions, judges
     return Scorer(judge if is_judged else None, local if options.faithfulness else None)
 
 
-def _facts(plan: Plan, options: EvalOptions, state: State) -> RunFacts:
-    """Those of the run to resume, or of a new one."""
-    if options.resume:
-        for run in state.eval_runs.newest(plan.suite, plan.agent):
-            if options.run_id in ("", run.id) and _same(state.eval_runs.plan(run.id), plan):
-                if run.status == "running":
-                    raise UsageError(f"Run {run.id} is still running.")
-                return run.facts
-    run_id = "" if options.resume else options.run_id
+def _to_resume(
+    plans: list[Plan], options: EvalOptions, state: State
+) -> tuple[str, dict[str, RunFacts]]:
+    """The last such command, and its runs by agent. An agent that it never reached has none."""
+    runs, by_agent = state.eval_runs, {plan.agent: plan for plan in plans}
+    alike = (
+        run
+        for run in runs.newest(plans[0].suite)
+        if options.run_id in ("", run.id) and run.agent in by_agent
+        if _same(runs.plan(run.id), by_agent[run.agent])
+    )
+    batches = [(runs.options(run.id).batch, run) for run in islice(alike, len(plans))]
+    if not batches:
+        raise UsageError(
+            f"There is no earlier run of {plans[0].suite} with these cases, versions and options:"
+            " leave out --resume to start afresh."
+        )
+    found = [run for batch, run in batches if batch == batches[0][0]]
+    if running := [run.id for run in found if run.status == "running"]:
+        raise UsageError(f"Run {running[0]} is still running.")
+    return batches[0][0], {run.agent: run.facts for run in found}
+
+
+def _new_facts(plan: Plan, options: EvalOptions) -> RunFacts:
     return RunFacts(
-        run_id or trial_ids.new_run_id(),
+        options.run_id or trial_ids.new_run_id(),
         plan.suite,
         plan.agent,
         plan.subjects,

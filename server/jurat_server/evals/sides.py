@@ -3,10 +3,10 @@
 import re
 import tempfile
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from jurat.errors import UsageError
+from jurat.errors import MissingError, UsageError
 from jurat_evals.records import Subject
 from jurat_evals.running import checkout
 from jurat_runtime.workspace import snapshot
@@ -23,6 +23,8 @@ class Runnable:
     code: Path
     files: Path
     url: str = ""
+    # For a git ref: the top of the repository in the working copy, and in its checkout.
+    tops: tuple[Path, Path] | None = None
 
 
 class Sides:
@@ -63,10 +65,16 @@ class Sides:
                 f"`{ref}` is neither a git ref here nor a version of {agent.name}: see"
                 f" `jurat versions {agent.name}`. A shallow clone must fetch the ref first."
             )
-        code = checkout.of_commit(self._workspace, commit, self._scratch())
+        top, tree = checkout.top_of(self._workspace), self._scratch()
+        checkout.of_commit(top, commit, tree)
+        code = tree / self._workspace.relative_to(top)
         source = commit[:7] if commit.startswith(ref) else f"{ref} at {commit[:7]}"
         try:
-            return self._loaded(agent.name, code, code, source)
+            return replace(self._loaded(agent.name, code, code, source), tops=(top, tree))
+        except MissingError:
+            raise UsageError(
+                f"{agent.name} is new since {source}, so it has no base: use `jurat eval`."
+            ) from None
         except UsageError as error:
             raise UsageError(f"In {source}: {str(error).replace(f'{code}/', '')}") from None
 

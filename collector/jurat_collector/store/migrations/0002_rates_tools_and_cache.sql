@@ -21,6 +21,7 @@ CREATE TABLE IF NOT EXISTS cache_misses (
     misses Nested(
         span_id FixedString(16),
         start_ns Int64,
+        model LowCardinality(String),
         cause LowCardinality(String),
         tokens UInt32,
         wasted_usd Nullable(Float64),
