@@ -30,7 +30,6 @@ from jurat_dashboard.views import (
 # Each is served under its module's name.
 _LISTED = (home, traces, sessions, tools, costs, evals, agents, judge)
 _LINKED = (trace, session, suite, run, agent)
-_LINKS = Path(__file__).with_name("links.js").read_text("utf-8")
 _STYLE = Path(__file__).with_name("style.css").read_text("utf-8")
 # Streamlit's own icons would be fetched from a font service.
 _ICON = Path(__file__).with_name("icon.svg").read_text("utf-8")
@@ -83,7 +82,6 @@ def _page(api: Api, banner: str) -> None:
     st.html(f"<style>{_STYLE}</style>")
     if banner:
         show(tag("p", banner, css="banner"))
-    st.html(f"<script>{_LINKS}</script>", unsafe_allow_javascript=True)
     actions.show_remembered()
     with showing_failures():
         page.run()

@@ -104,12 +104,11 @@ def _heading(api: Api, trace: Json) -> Html:
 
 
 def _answer(api: Api, trace: Json) -> None:
-    trace_id, unjudged = trace["trace_id"], None
+    trace_id, unjudged, is_in_line = trace["trace_id"], None, False
     if trace["answer"] and not trace["judgement"]:
         status, is_trial = api.get("status"), bool(trial_ids.run_of(trace_id))
         unjudged = claims.why_unjudged(status, is_trial)
-        if status["judge_backlog"] and status["judge"] != "off" and not is_trial:
-            _await_judgement(api, trace_id)
+        is_in_line = status["judge_backlog"] and status["judge"] != "off" and not is_trial
     if trace["question"] or trace["answer"] or trace["evidence"]:
         grounded = claims.answer_beside_evidence(trace, unjudged)
         st.fragment(pick)("claim", grounded, claims.most_telling(trace))
@@ -129,6 +128,8 @@ def _answer(api: Api, trace: Json) -> None:
     marking.show_notes(api, trace_id)
     if trace["scores"]:
         show(_scores(trace["scores"]))
+    if is_in_line:
+        _await_judgement(api, trace_id)
 
 
 @fragment(_POLL_SECONDS)
