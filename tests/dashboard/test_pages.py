@@ -17,7 +17,7 @@ from tests.support.spans import Trace, conversation, said
 @pytest.fixture(scope="module")
 def demo(judge_model, tmp_path_factory):
     with serving(tmp_path_factory.mktemp("demo"), "--judge", "local", command="demo") as server:
-        eventually(lambda: "v1 to v2" in server.log(), 300)
+        eventually(lambda: "v2 to v3" in server.log(), 300)
         eventually(lambda: server.get("status")["judge_backlog"] == 0, 300)
         yield server
 
@@ -32,8 +32,8 @@ def test_the_demo_runs_each_scene_for_real_and_says_that_the_model_is_scripted(d
 
 def test_the_demo_finds_one_regression_with_its_cause_and_passes_a_harmless_edit(demo, page):
     page.goto(f"{demo.url}/ui/evals")
-    expect(page.get_by_text("no regression detected")).to_have_count(2)
-    page.get_by_role("link", name="regression", exact=True).click()
+    expect(page.get_by_text("no regression detected")).to_have_count(1)
+    page.get_by_role("link", name="regression", exact=True).first.click()
     expect(page.locator(".patch")).to_contain_text("from memory")
     case = page.locator(".case", has_text="return-window")
     expect(case.locator("del").first).to_have_text("30")

@@ -4,7 +4,7 @@ import streamlit as st
 
 from jurat.figures import counted, dollars
 from jurat.markup import Html, tag
-from jurat_dashboard import marking, scope
+from jurat_dashboard import first_steps, marking, scope
 from jurat_dashboard.api import Api, Json
 from jurat_dashboard.claims import answer_beside_evidence, most_telling
 from jurat_dashboard.markup import figures, link, notice, quiet, show, table, verdict_chip
@@ -12,6 +12,8 @@ from jurat_dashboard.picking import pick
 
 
 def render(api: Api) -> None:
+    if first_steps.are_needed(api):
+        return
     wanted = scope.heading(api, "Judge")
     status, report = api.get("status"), api.get("faithfulness", wanted)
     verdicts = (

@@ -65,15 +65,8 @@ class UnrecordedCall:
     times: int
 
 
-@dataclass(frozen=True)
-class Report:
-    id: str
-    suite: str
-    agent: str
-    subjects: dict[Side, Subject]
-    started: datetime
-    status: RunStatus
-    progress: Progress
+@dataclass(frozen=True, kw_only=True)
+class Report(RunFacts):
     # None while it runs.
     outcome: Outcome | None
     reason: str
@@ -81,7 +74,6 @@ class Report:
     judge: str
     cost_usd: float
     judge_cost_usd: float
-    cost_is_lower_bound: bool
     metrics: list[Metric]
     # Of the suite test.
     p_value: float | None
@@ -115,20 +107,13 @@ def build(run: RunFacts, plan: Plan, trials: Sequence[Trial], changes: dict[str,
     base_counts = (count(results.planned(case.id, "base")) for case in results.gated)
     rates = [found.rate for found in base_counts if found.trials]
     return Report(
-        id=run.id,
-        suite=plan.suite,
-        agent=plan.agent,
-        subjects=plan.subjects,
-        started=run.started,
-        status=run.status,
-        progress=run.progress,
+        **vars(run),
         outcome=outcome,
         reason=reason,
         trials_a_case=plan.trials,
         judge=plan.judge,
         cost_usd=run.progress.spent_usd,
         judge_cost_usd=sum(trial.judge_cost_usd for trial in trials),
-        cost_is_lower_bound=run.cost_is_lower_bound,
         metrics=_metrics(results, is_gated),
         p_value=results.decision.p_value if is_gated else None,
         smallest_visible_drop=(

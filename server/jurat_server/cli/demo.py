@@ -55,7 +55,7 @@ def show_demo(workspace: Path | None, data: Path | None, serving: Serving, as_js
         def diff() -> None:
             output.tell("Diffing two edits of the support agent. Stop with Ctrl-C.")
             with connect(places) as api:
-                for base in (2, 1):
+                for base in (1, 2):
                     output.tell(_diff(api, base, base + 1))
 
         scripted = {

@@ -77,7 +77,9 @@ def moved(body: bytes, days_ago: float) -> bytes:
     spans = [s for r in request.resource_spans for scope in r.scope_spans for s in scope.spans]
     start = min(span.start_time_unix_nano for span in spans)
     then = start - int(days_ago * _DAY_NS)
+    # Varied, so that the machine's own drift does not show as a change between versions.
+    slowed = round(_SLOWED * Random(days_ago).lognormvariate(0, 0.35))
     for span in spans:
-        span.start_time_unix_nano = then + (span.start_time_unix_nano - start) * _SLOWED
-        span.end_time_unix_nano = then + (span.end_time_unix_nano - start) * _SLOWED
+        span.start_time_unix_nano = then + (span.start_time_unix_nano - start) * slowed
+        span.end_time_unix_nano = then + (span.end_time_unix_nano - start) * slowed
     return request.SerializeToString()

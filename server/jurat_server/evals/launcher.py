@@ -40,18 +40,18 @@ class Launcher:
             # A scripted judge would be no judge.
             options = replace(options, judge=self._serving.judging.backend or "off")
         places = str(self._places.workspace.resolve()), str(self._places.data.resolve())
-        with tempfile.TemporaryFile() as log:
+        with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as asked:
+            asked.write(json.dumps(asdict(options)).encode())
+            asked.seek(0)
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "jurat_server.cli.evals", *places],
-                stdin=subprocess.PIPE,
+                stdin=asked,
                 stdout=subprocess.DEVNULL,
                 stderr=log,
                 env=os.environ | scripted,
                 start_new_session=True,
             )
             self._started.append(process)
-            with process.stdin or log as pipe:
-                pipe.write(json.dumps(asdict(options)).encode())
             deadline = time.monotonic() + _STARTING_SECONDS
             while process.poll() is None and time.monotonic() < deadline:
                 with suppress(MissingError):
