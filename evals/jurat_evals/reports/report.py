@@ -3,17 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 
 from jurat.figures import counted
 from jurat_evals.records import (
     Outcome,
     Plan,
-    Progress,
     RunFacts,
-    RunStatus,
     Side,
-    Subject,
     ToolUse,
     Trial,
 )
