@@ -162,8 +162,10 @@ def test_outside_traffic_shows_its_totals_answer_evidence_and_judgement(demo, pa
     for key in ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"):
         expect(page.locator(".figures")).to_contain_text(f"{truth[key]:,}")
     expect(page.locator(".figures")).to_contain_text(dollars(truth["cost_usd"]))
-    expect(page.locator(".claim")).to_contain_text(truth["answer_contains"])
-    expect(page.locator(".evidence")).to_contain_text(truth["tool_calls"][0]["result_contains"])
+    expect(page.locator(".claim").first).to_contain_text(truth["answer_contains"])
+    expect(page.locator(".evidence").first).to_contain_text(
+        truth["tool_calls"][0]["result_contains"]
+    )
 
 
 def test_a_traces_text_stays_text(server, page):

@@ -107,6 +107,9 @@ def _answer(api: Api, trace: Json) -> None:
     trace_id, unjudged, is_in_line = trace["trace_id"], None, False
     if trace["answer"] and not trace["judgement"]:
         status, is_trial = api.get("status"), bool(trial_ids.run_of(trace_id))
+        # The judge may have finished since the trace was read, and left nothing to wait for.
+        if _is_judged(api, trace_id):
+            st.rerun()
         unjudged = claims.why_unjudged(status, is_trial)
         is_in_line = status["judge_backlog"] and status["judge"] != "off" and not is_trial
     if trace["question"] or trace["answer"] or trace["evidence"]:
@@ -132,11 +135,14 @@ def _answer(api: Api, trace: Json) -> None:
         _await_judgement(api, trace_id)
 
 
+def _is_judged(api: Api, trace_id: str) -> bool:
+    return any(item["verdict"] for item in api.get("traces", {"trace_id": trace_id})["items"])
+
+
 @fragment(_POLL_SECONDS)
 def _await_judgement(api: Api, trace_id: str) -> None:
-    is_judged = any(item["verdict"] for item in api.get("traces", {"trace_id": trace_id})["items"])
     # With nothing left in line, this trace is outside the sample.
-    if is_judged or not api.get("status")["judge_backlog"]:
+    if _is_judged(api, trace_id) or not api.get("status")["judge_backlog"]:
         st.rerun()
 
 
