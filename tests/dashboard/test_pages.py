@@ -48,7 +48,9 @@ def test_from_a_cost_spike_to_its_trace_and_its_cache_cause(demo, page):
     expect(page.locator(".figures")).to_contain_text(
         dollars(demo.get("usage")["total"]["cost_usd"])
     )
-    heights = "all => all.map(a => [...a.children].reduce((h, b) => h + b.offsetHeight, 0))"
+    # By their styles, which are there before the page has been laid out.
+    heights = """steps => steps.map(step => [...step.querySelectorAll(".bar")]
+        .reduce((height, bar) => height + parseFloat(bar.style.height), 0))"""
     bars = page.locator(".plot > a")
     drawn = bars.evaluate_all(heights)
     bars.nth(drawn.index(max(drawn))).click()
