@@ -43,6 +43,11 @@ class Plan:
     def is_diff(self) -> bool:
         return "base" in self.subjects
 
+    @property
+    def size(self) -> int:
+        """Its trials, without the extra ones that confirm a finding."""
+        return len(self.cases) * len(self.subjects) * self.trials
+
 
 class Slot(NamedTuple):
     """Numbers from the plan's `trials` upward are the extra trials that confirm a finding."""
@@ -82,6 +87,11 @@ class Trial:
     @property
     def is_scored(self) -> bool:
         return self.state in ("passed", "failed")
+
+    @property
+    def can_be_scored(self) -> bool:
+        """The agent's run has ended, with an answer or a failure of its own."""
+        return self.state == "answered" or self.answer is not None
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,6 @@ import jurat
 from jurat import attributes, claude
 from jurat.configuration import ask_sdk_for_content
 from jurat.errors import BusyError, JuratError, UnavailableError, UsageError
-from jurat.recording import Recorder
 from jurat_evals.running import confinement
 from jurat_evals.running.frozen import FrozenTool
 from jurat_evals.running.protocol import Ending, Notice, Reply, Request, Setup, timed_out
@@ -59,7 +58,7 @@ class Host:
         self._agent = replace(agent, version=str(setup.version), url=setup.url or agent.url)
         self._recorder = Outbox(Path(setup.data, "outbox")).recorder(setup.project, _TrialIds())
         self.notes = list(agent.notes)
-        self._answerer = self._outside() if agent.is_outside else self._loop(self._recorder)
+        self._answerer = self._outside() if agent.is_outside else self._loop()
 
     async def serve(self, requests: TextIO) -> None:
         """Until the runner closes the pipe or dies, which cancels what is still running."""
@@ -95,7 +94,7 @@ class Host:
             reply = timed_out(request.trace_id, self._setup.timeout_seconds)
         self._say(reply)
 
-    def _loop(self, recorder: Recorder) -> Answerer:
+    def _loop(self) -> Answerer:
         setup = self._setup
         files = FileTools(Path(setup.files), Path(setup.data), self._origin)
         toolbox = Toolbox(self._agent, self._code, files)
@@ -107,7 +106,7 @@ class Host:
         if setup.recordings:
             tools = {name: FrozenTool(tool, Path(setup.recordings)) for name, tool in tools.items()}
         client = claude.connect(on_busy=lambda: self._say(Notice()))
-        return AgentLoop(self._agent, tools, client, recorder)
+        return AgentLoop(self._agent, tools, client, self._recorder)
 
     def _outside(self) -> Answerer:
         if self._agent.url:

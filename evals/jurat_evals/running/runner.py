@@ -46,7 +46,7 @@ class Runner:
 
     def __post_init__(self) -> None:
         self._cases = {case.id: case for case in self.plan.cases}
-        self._planned = len(self.plan.cases) * len(self.plan.subjects) * self.plan.trials
+        self._planned = self.plan.size
         self._done = self._missing = self._failures_in_a_row = 0
         self._answered_at = time.monotonic()
         self._halt: JuratError | None = None
@@ -64,8 +64,9 @@ class Runner:
             async with asyncio.TaskGroup() as tasks:
                 watching = tasks.create_task(self.observer.watch())
                 await self._fill(self._results().first_slots())
-                if not self._halt and not self._results().lacks_planned_trials:
-                    self._planned += len(extra := self._results().extra_slots())
+                so_far = self._results()
+                if not self._halt and not so_far.lacks_planned_trials:
+                    self._planned += len(extra := so_far.extra_slots())
                     await self._fill(extra)
                 watching.cancel()
             await self.observer.flush()
@@ -98,7 +99,7 @@ class Runner:
         try:
             trial = self.trials.get(slot)
             # An answer that is paid for is scored, not asked for again.
-            if not trial or not (trial.state == "answered" or trial.answer is not None):
+            if not trial or not trial.can_be_scored:
                 trial = await self._ask(slot, bill)
                 if not trial:
                     return
@@ -106,7 +107,7 @@ class Runner:
                 content = await self._observed(trial.trace_id, bill) if trial.trace_id else None
             else:
                 content = await self.observer.content(trial.trace_id)
-            if trial.state == "answered" or trial.answer is not None:
+            if trial.can_be_scored:
                 self._keep(trial := await self._scored(trial, content, bill))
             self._done += 1
             self._missing += trial.state == "missing"

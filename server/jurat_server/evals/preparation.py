@@ -65,7 +65,7 @@ def prepare(
             options.frozen,
             len(names),
         )
-        if len(cases) * len(sides) * plan.trials > _MOST_TRIALS:
+        if plan.size > _MOST_TRIALS:
             raise UsageError(f"That is over {_MOST_TRIALS:,} trials: split the suite.")
         planned.append((plan, sides, scorer))
     plans = [plan for plan, *_ in planned]
@@ -146,7 +146,7 @@ def _new_facts(plan: Plan, options: EvalOptions) -> RunFacts:
         plan.subjects,
         datetime.now(UTC),
         "running",
-        Progress(planned=len(plan.cases) * len(plan.subjects) * plan.trials),
+        Progress(planned=plan.size),
     )
 
 
